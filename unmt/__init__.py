@@ -1,0 +1,1 @@
+"""Train a translator from two monolingual text files."""

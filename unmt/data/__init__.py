@@ -1,0 +1,1 @@
+"""Reading, tokenising, noising and batching text."""

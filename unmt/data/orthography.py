@@ -1,0 +1,134 @@
+"""Truecasing and detokenising, learnt from a language's own text instead of from rules for it."""
+
+import json
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import regex
+
+from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, split_chunk, tokenize
+
+_FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
+_SYMBOL = regex.compile(r"[^\p{L}\p{N}]+")
+_UNSPACED = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uffef]")
+
+
+@dataclass(frozen=True)
+class Orthography:
+    forms: dict[str, str]  # lower-cased word -> its usual form away from the start of a sentence
+    spacing: dict[str, str]  # symbol -> the side it attaches to: left, right, both, none, or paired for "
+    capitalizes: bool  # whether sentences start with a capital
+
+    @classmethod
+    def learn(cls, sentences: Iterable[str]) -> "Orthography":
+        first_chunks: Counter[str] = Counter()
+        chunks: Counter[str] = Counter()
+        for sentence in sentences:
+            if parts := sentence.split():
+                first_chunks[parts[0]] += 1
+                chunks.update(parts[1:])
+        capitals = sum(n for chunk, n in first_chunks.items() if _initial(chunk).isupper())
+        return cls(
+            _usual_forms(chunks, first_chunks),
+            _usual_spacing(chunks + first_chunks),
+            capitalizes=capitals > first_chunks.total() / 4,
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Orthography":
+        return cls(**json.loads(path.read_bytes()))
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), ensure_ascii=False), encoding="utf-8")
+
+    def truecase(self, sentence: str) -> str:
+        """Take the capital off the first word, unless the word usually has one."""
+        match = _FIRST_WORD.match(sentence)
+        if match and match[1].istitle() and self.forms.get(word := match[1].lower()) == word:
+            return sentence[: match.start(1)] + word + sentence[match.end(1) :]
+        return sentence
+
+    def capitalize(self, sentence: str, source: str) -> str:
+        """Start a translation with a capital, unless its source starts with a small letter."""
+        match = _FIRST_WORD.match(sentence)
+        if not (match and match[1].islower() and self.capitalizes) or _initial(source).islower():
+            return sentence
+        if is_literal(sentence.split(maxsplit=1)[0]):
+            return sentence
+        start = match.start(1)
+        return sentence[:start] + sentence[start].title() + sentence[start + 1 :]
+
+    def write(self, tokens: Sequence[str], source: str) -> str:
+        """Cased, detokenised text from the lower-cased tokens of a translation of `source`.
+
+        What was carried over from the source, such as a name or `C++`, keeps its case and spacing.
+        """
+        carried = {t.lower(): t for t in tokenize(source) if is_literal(t) or t.lower() not in self.forms}
+        joined = {pair for chunk in source.lower().split() for pair in pairwise(split_chunk(chunk))}
+        pieces: list[str] = []
+        open_pairs: set[str] = set()
+        previous, previous_side = "", "right"
+        for token in tokens:
+            side = self._side(token)
+            if side == "paired":
+                side = "left" if token in open_pairs else "right"
+                open_pairs ^= {token}
+            attached = (
+                side in ("left", "both")
+                or previous_side in ("right", "both")
+                or (previous, token) in joined
+                or (_UNSPACED.match(previous) and _UNSPACED.match(token))
+            )
+            pieces += ["" if attached else " ", carried.get(token) or self.forms.get(token, token)]
+            previous, previous_side = token, side
+        return self.capitalize("".join(pieces), source)
+
+    def _side(self, token: str) -> str:
+        if token in self.spacing:
+            return self.spacing[token]
+        if token in "\"'":
+            return "paired"
+        if token[0] in APOSTROPHES or token[0] in ".,;:!?…" or unicodedata.category(token[0]) in ("Pe", "Pf"):
+            return "left"
+        if token[-1] in APOSTROPHES or unicodedata.category(token[0]) in ("Ps", "Pi"):
+            return "right"
+        return "none"
+
+
+def _initial(text: str) -> str:
+    match = _FIRST_WORD.match(text)
+    return match[1][0] if match else ""
+
+
+def _usual_forms(chunks: Counter[str], first_chunks: Counter[str]) -> dict[str, str]:
+    counts: Counter[str] = Counter()
+    for chunk, n in chunks.items():
+        for token in split_chunk(chunk):
+            counts[token] += n
+    forms: dict[str, str] = {}
+    for token, _ in counts.most_common():
+        forms.setdefault(token.lower(), token)
+    for chunk, _ in first_chunks.most_common():  # words seen only there, where the capital says nothing
+        for token in split_chunk(chunk):
+            forms.setdefault(token.lower(), token)
+    return forms
+
+
+def _usual_spacing(chunks: Counter[str]) -> dict[str, str]:
+    sides: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for chunk, n in chunks.items():
+        tokens = split_chunk(chunk)
+        for i, token in enumerate(tokens):
+            if _SYMBOL.fullmatch(token):
+                left = i > 0
+                # A symbol that follows, as the quote does in `."`, attaches itself and is no evidence.
+                right = i + 1 < len(tokens) and not (left and _SYMBOL.fullmatch(tokens[i + 1]))
+                sides[token][("none", "right", "left", "both")[2 * left + right]] += n
+    return {
+        symbol: "paired" if min(seen["left"], seen["right"]) > seen.total() / 4 else seen.most_common(1)[0][0]
+        for symbol, seen in sides.items()
+    }

@@ -1,0 +1,91 @@
+"""Word tokens for any script, and corpora of them as integer arrays.
+
+The rules use Unicode properties only, never a language's own abbreviations or clitics.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from unmt.data.ragged import Ragged
+from unmt.data.text import read_raw_lines, write_lines
+
+APOSTROPHES = "'’"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"  # a token per character
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d]--{UNSPACED}]"
+_ADDRESS = r"(?:https?://|www\.)\S*[\w/]|\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+"
+_WORD = rf"{_LETTER}+(?:(?:[-{APOSTROPHES}]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
+_TOKEN = regex.compile(rf"({_ADDRESS})|({_WORD})|\.{{2,}}|\X", regex.V1)
+_CLITIC = regex.compile(rf"([^{APOSTROPHES}]+)([{APOSTROPHES}])([^{APOSTROPHES}]+)")
+_LITERAL = regex.compile(rf"{_ADDRESS}|.*\d.*")
+
+
+@lru_cache(maxsize=1 << 18)
+def split_chunk(chunk: str) -> tuple[str, ...]:
+    """The tokens of a run of text without spaces. Joined, they give the chunk back."""
+    tokens: list[str] = []
+    for match in _TOKEN.finditer(chunk):
+        if match[2] and (clitic := _CLITIC.fullmatch(match[2])):
+            left, mark, right = clitic.groups()  # the mark goes with the shorter side: l' homme, man 's
+            tokens += [left + mark, right] if len(left) < len(right) else [left, mark + right]
+        else:
+            tokens.append(match[0])
+    return tuple(tokens)
+
+
+def tokenize(line: str) -> list[str]:
+    """Tokens in their original case. Numbers, URLs and e-mail addresses stay whole."""
+    return [token for chunk in line.split() for token in split_chunk(chunk)]
+
+
+def lower_tokens(line: str) -> list[str]:
+    """The tokens that word-based models see."""
+    return [token.lower() for token in tokenize(line)]
+
+
+def is_literal(token: str) -> bool:
+    """Whether a token is a number, code or address, which a translation should carry over unchanged."""
+    return _LITERAL.fullmatch(token) is not None
+
+
+@dataclass(frozen=True, eq=False)
+class WordCorpus:
+    """Sentences as word ids. `from_tokens` numbers the words from the most frequent down."""
+
+    words: list[str]
+    sentences: Ragged
+
+    @classmethod
+    def from_tokens(cls, sentences: Iterable[Sequence[str]]) -> "WordCorpus":
+        seen: defaultdict[str, int] = defaultdict(count().__next__)
+        rows = Ragged.from_rows([seen[token] for token in tokens] for tokens in sentences)
+        order = np.argsort(-np.bincount(rows.values, minlength=len(seen)), kind="stable")
+        words, rank = list(seen), np.argsort(order).astype(np.int32)
+        return cls([words[i] for i in order], Ragged(rank[rows.values], rows.offsets))
+
+    @classmethod
+    def from_lines(cls, lines: Iterable[str]) -> "WordCorpus":
+        return cls.from_tokens(map(lower_tokens, lines))
+
+    @classmethod
+    def load(cls, prefix: Path) -> "WordCorpus":
+        return cls(list(read_raw_lines(Path(f"{prefix}.words.txt"))), Ragged.load(prefix))
+
+    def save(self, prefix: Path) -> None:
+        write_lines(Path(f"{prefix}.words.txt"), self.words)
+        self.sentences.save(prefix)
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.sentences.values, minlength=len(self.words))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {word: i for i, word in enumerate(self.words)}

@@ -1,0 +1,1 @@
+"""Word vectors, cross-lingual mappings and the lexicons they give."""

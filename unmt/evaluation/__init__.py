@@ -1,0 +1,1 @@
+"""Scores against references, and diagnostics that need none."""

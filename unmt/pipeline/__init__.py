@@ -1,0 +1,1 @@
+"""Runs a graph of cached stages. Knows nothing of translation."""

@@ -1,0 +1,1 @@
+"""Phrase-based translation in NumPy and Numba."""

@@ -1,0 +1,1 @@
+"""The LightningModules, and the loop that fits them."""

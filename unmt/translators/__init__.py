@@ -1,0 +1,1 @@
+"""The Translator interface, its implementations and the model folder that holds one."""

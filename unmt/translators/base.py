@@ -1,0 +1,79 @@
+"""Raw text in, raw text out. Evaluation, synthetic corpora and the commands know a system only as this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Self, overload
+
+from unmt.data.sentences import split_sentences, split_to_fit
+from unmt.data.text import normalize
+from unmt.errors import UserError
+
+CHUNK_CHARACTERS = 200_000  # text held at once while streaming
+
+
+class Translator(ABC):
+    @property
+    @abstractmethod
+    def directions(self) -> list[tuple[str, str]]:
+        """The (source, target) language codes that this model translates between."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path) -> Self: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write everything `load` needs into an existing folder, with no pickles."""
+
+    @abstractmethod
+    def fits(self, sentence: str) -> bool:
+        """Whether a sentence is short enough to be translated in one piece."""
+
+    @abstractmethod
+    def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
+        """Translate normalised, non-empty sentences that fit, each independently of the others."""
+
+    @overload
+    def translate(self, text: str, src: str, tgt: str) -> str: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def translate(self, text: Iterable[str], src: str, tgt: str) -> list[str]: ...
+
+    def translate(self, text: str | Iterable[str], src: str, tgt: str) -> str | list[str]:
+        """Translate a string, keeping its line breaks, or a list of lines, giving as many back."""
+        if isinstance(text, str):
+            return "\n".join(self.stream(text.split("\n"), src, tgt))
+        return list(self.stream(text, src, tgt))
+
+    def stream(self, lines: Iterable[str], src: str, tgt: str) -> Iterator[str]:
+        """One translation per line, in order and in bounded memory. Blank lines stay blank."""
+        self.check_direction(src, tgt)
+        return (line for chunk in _chunks(lines) for line in self._translate_lines(chunk, src, tgt))
+
+    def check_direction(self, src: str, tgt: str) -> None:
+        if (src, tgt) not in self.directions:
+            known = ", ".join(f"{a} to {b}" for a, b in self.directions)
+            raise UserError(f"this model cannot translate {src} to {tgt}; it translates {known}")
+
+    def _translate_lines(self, lines: list[str], src: str, tgt: str) -> list[str]:
+        pieces = [
+            [piece for sentence in split_sentences(line) for piece in split_to_fit(sentence, self.fits)]
+            for line in map(normalize, lines)
+        ]
+        flat = [piece for line in pieces for piece in line]
+        translated = iter(self.translate_sentences(flat, src, tgt) if flat else [])
+        return [normalize(" ".join(islice(translated, len(line)))) for line in pieces]
+
+
+def _chunks(lines: Iterable[str]) -> Iterator[list[str]]:
+    chunk: list[str] = []
+    size = 0
+    for line in lines:
+        chunk.append(line)
+        size += len(line) + 1
+        if size >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    yield chunk
