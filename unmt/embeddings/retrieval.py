@@ -1,0 +1,98 @@
+"""Nearest neighbours by CSLS (Conneau et al. 2018) in bounded memory.
+
+CSLS(x, y) = 2 x·y - r(x) - r(y), where r is a vector's mean similarity to its nearest vectors in the other
+language. It stops a few hubs from being the neighbours of everything.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unmt.errors import UserError
+
+Matrix = NDArray[np.float32]
+
+NEIGHBOURHOOD = 10  # the k of CSLS
+BLOCK = 1 << 23  # similarities held at a time
+
+
+class Neighbours(NamedTuple):
+    indices: NDArray[np.int64]  # [queries, k], best first
+    scores: Matrix  # [queries, k]
+
+
+Search = Callable[[Matrix, Matrix, int], Neighbours]
+
+
+def top_k(scores: Matrix, k: int) -> Neighbours:
+    """The k highest entries of each row, or all of them if there are fewer."""
+    k = min(k, scores.shape[1])
+    indices = np.argpartition(scores, -k, axis=1)[:, -k:]
+    best = np.take_along_axis(scores, indices, axis=1)
+    order = np.lexsort((indices, -best))
+    return Neighbours(np.take_along_axis(indices, order, axis=1), np.take_along_axis(best, order, axis=1))
+
+
+def exact_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
+    """The k keys with the highest inner product for each query."""
+    step = max(1, BLOCK // len(keys))
+    blocks = [top_k(queries[start : start + step] @ keys.T, k) for start in range(0, len(queries), step)]
+    return Neighbours(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def faiss_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
+    """As `exact_search`, but approximate: only the clusters of keys closest to a query are searched."""
+    try:
+        import faiss
+    except ImportError:
+        raise UserError("approximate search needs faiss: pip install 'unmt[faiss]'") from None
+    clusters = max(1, min(int(len(keys) ** 0.5), len(keys) // 40))  # faiss wants about 40 keys a cluster
+    index = faiss.index_factory(keys.shape[1], f"IVF{clusters},Flat", faiss.METRIC_INNER_PRODUCT)
+    index.train(keys)
+    index.add(keys)
+    index.nprobe = max(16, clusters // 8)
+    scores, indices = index.search(queries, min(k, len(keys)))
+    if (short := (indices < 0).any(axis=1)).any():  # their clusters held fewer than k keys
+        indices[short], scores[short] = exact_search(queries[short], keys, k)
+    return Neighbours(indices, scores)
+
+
+def csls_neighbours(
+    x: Matrix, y: Matrix, k: int, search: Search = exact_search
+) -> tuple[Neighbours, Neighbours]:
+    """For each row of x its k best rows of y, and the reverse. Rows should have unit length."""
+    x_radius = search(x, y, NEIGHBOURHOOD).scores.mean(axis=1)
+    y_radius = search(y, x, NEIGHBOURHOOD).scores.mean(axis=1)
+
+    def one_way(queries: Matrix, query_radius: Matrix, keys: Matrix, key_radius: Matrix) -> Neighbours:
+        # One more dimension brings the keys' term into the inner product.
+        queries = np.column_stack([queries, np.full(len(queries), -0.5, np.float32)])
+        indices, scores = search(queries, np.column_stack([keys, key_radius]), k)
+        return Neighbours(indices, 2 * scores - query_radius[:, None])
+
+    return one_way(x, x_radius, y, y_radius), one_way(y, y_radius, x, x_radius)
+
+
+def csls(similarities: Matrix) -> Matrix:
+    """CSLS of a whole similarity matrix, for vocabularies small enough to hold one."""
+    return 2 * similarities - _radius(similarities)[:, None] - _radius(similarities.T)
+
+
+def _radius(similarities: Matrix) -> Matrix:
+    k = min(NEIGHBOURHOOD, similarities.shape[1])
+    nearest = np.array(similarities, order="C")
+    nearest.partition(-k, axis=1)
+    return nearest[:, -k:].mean(axis=1)
+
+
+def unit_rows(vectors: Matrix) -> Matrix:
+    """Rows scaled to unit length. Rows of zeros stay as they are."""
+    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+
+
+def normalize_rows(vectors: Matrix) -> Matrix:
+    """Unit length, the mean row subtracted, unit length again."""
+    vectors = unit_rows(vectors)
+    return unit_rows(vectors - vectors.mean(axis=0))
