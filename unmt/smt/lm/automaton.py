@@ -1,10 +1,12 @@
 """From the trie of a back-off model to the automaton that answers queries, and back."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
-from unmt.smt.lm.ngrams import END, MARKERS, START, Level, pack, unpack
 from unmt.smt.lm.lookup import ARC, EMPTY, HALF, MULTIPLIER, SLOT, Automaton
+from unmt.smt.lm.ngrams import END, MARKERS, START, Level, pack, unpack
 
 BUCKETS_PER_ARC = 1.6
 CHUNK = 1 << 20  # arcs handled at a time, which bounds the temporary arrays
@@ -56,7 +58,7 @@ def compile_levels(levels: list[Level]) -> Automaton:
 def _number_states(levels: list[Level]) -> list[NDArray[np.int32]]:
     """For each n-gram its state, or 0 if no score can depend on all of its words."""
     states, count = [], 0
-    for level, above in zip(levels, levels[1:], strict=False):
+    for level, above in pairwise(levels):
         matters = level.backoffs != 0
         matters[above.contexts] = True
         states.append((np.cumsum(matters, dtype=np.int32) + count) * matters)
@@ -89,7 +91,7 @@ def _back_off(
 
 
 def _hash_arcs(keys: NDArray[np.uint64], arcs: NDArray, buckets: int) -> NDArray:
-    """Lay out the ordered hash table, overwriting `keys`: each arc goes in its bucket or right after the last."""
+    """Lay out the ordered hash table, overwriting `keys`: an arc goes in its bucket or just past it."""
     keys *= MULTIPLIER
     order = np.argsort(keys).astype(np.int32)
     keys.sort()

@@ -19,7 +19,7 @@ ARC = np.dtype([("weight", np.float32), ("next", np.int32)], align=True)
 SLOT = np.dtype([("key", np.uint64), ("weight", np.float32), ("next", np.int32)], align=True)
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, so multiplying by it permutes the 64-bit integers
-EMPTY = np.uint64(2**64 - 1)  # the key of no (state, word) pair of non-negative 32-bit integers
+EMPTY = np.uint64(2**64 - 1)  # no arc has this key: its word id would be above 1.7 billion
 HALF = np.uint64(32)
 
 
