@@ -47,7 +47,7 @@ def feature_groups(table: PhraseTable) -> dict[str, slice]:
     return {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
 
 
-def weight_vector(table: PhraseTable, **groups: ArrayLike) -> NDArray[np.float64]:
+def weight_vector(table: PhraseTable, /, **groups: ArrayLike) -> NDArray[np.float64]:
     """Moses' default weights, but for the groups named. One number serves for a whole group."""
     where = feature_groups(table)
     weights = np.empty(where["unknown"].stop)
@@ -73,7 +73,9 @@ class PhraseModel:
         if not np.isfinite(self.weights).all():
             raise ValueError("the weights must be finite")
         if not 0 <= self.distortion_limit <= MAX_DISTORTION_LIMIT:
-            raise UserError(f"the distortion limit is {self.distortion_limit}; use 0 to {MAX_DISTORTION_LIMIT}")
+            raise UserError(
+                f"the distortion limit is {self.distortion_limit}; use 0 to {MAX_DISTORTION_LIMIT}"
+            )
 
     @cached_property
     def groups(self) -> dict[str, slice]:
@@ -86,6 +88,10 @@ class PhraseModel:
     @cached_property
     def target_index(self) -> dict[str, int]:
         return {word: i for i, word in enumerate(self.target_words)}
+
+    @cached_property
+    def target_lm_ids(self) -> NDArray[np.int32]:
+        return self.lm.ids(self.target_words)
 
     @property
     def named_weights(self) -> dict[str, list[float]]:
@@ -126,7 +132,6 @@ def save_models(models: Mapping[str, PhraseModel], folder: Path) -> None:
             "distortion_limit": int(model.distortion_limit),
         }
     for number, lm in enumerate(lms):
-        (folder / f"lm{number}").mkdir(exist_ok=True)
         lm.save(folder / f"lm{number}")
     (folder / "words.json").write_bytes(json.dumps(word_lists[len(lms) :], ensure_ascii=False).encode())
     (folder / "phrase_models.json").write_bytes(json.dumps(entries, indent=2).encode())
