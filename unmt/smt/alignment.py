@@ -1,0 +1,261 @@
+"""Word alignment: IBM Model 2 with a preference for the diagonal (Dyer et al. 2013), then grow-diag-final-and.
+
+The two directions train together and share their counts: a link counts by the geometric mean of its two
+posteriors (after Liang et al. 2006), so that neither direction's own mistakes grow.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from unmt.data.ragged import Ragged, offsets_of
+from unmt.smt.threads import blocks, thread_map
+
+NULL_PRIOR = 0.08
+DIRICHLET = 0.01  # a sparse prior, which keeps a rare word from claiming all its neighbours
+FIRST_TENSION, MAX_TENSION = 4.0, 14.0
+BLOCK = 1024  # sentence pairs per task; fixed, so that sums do not depend on the number of threads
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedText:
+    """Sentence pairs. Link k joins `source.values[source_links[k]]` to `target.values[target_links[k]]`."""
+
+    source: Ragged
+    target: Ragged
+    source_links: NDArray[np.int64]
+    target_links: NDArray[np.int64]
+
+    def reversed(self) -> "AlignedText":
+        return AlignedText(self.target, self.source, self.target_links, self.source_links)
+
+
+class _Grid(NamedTuple):
+    """Each sentence pair as a (source length, target length) matrix of word-pair numbers."""
+
+    cells: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+
+
+@njit(cache=True, nogil=True)
+def _number_pairs(words, order, rows, source_offsets, target, target_offsets, grid, latest, pairs):  # type: ignore[no-untyped-def]
+    """Tokens come grouped by source word, so an array over target words does the work of a hash table."""
+    count, group_start, group_word = 0, 0, -1
+    for token in order:
+        if words[token] != group_word:
+            group_start, group_word = count, words[token]
+        row = rows[token]
+        start, length = target_offsets[row], target_offsets[row + 1] - target_offsets[row]
+        cell = grid.offsets[row] + (token - source_offsets[row]) * length
+        for j in range(length):
+            word = target[start + j]
+            if latest[word] < group_start:
+                latest[word] = count
+                pairs[count, 0], pairs[count, 1] = group_word, word
+                count += 1
+            grid.cells[cell + j] = latest[word]
+    return count
+
+
+def _word_pairs(source: Ragged, target: Ragged) -> tuple[_Grid, NDArray[np.int32]]:
+    offsets = offsets_of(source.lengths * target.lengths)
+    grid = _Grid(np.empty(offsets[-1], np.int32), offsets)
+    pairs = np.empty((offsets[-1], 2), np.int32)  # the pages never written take no memory
+    order = np.argsort(source.values, kind="stable")
+    latest = np.full(target.values.max(initial=0) + 1, -1, np.int64)
+    count = _number_pairs(
+        source.values,
+        order,
+        source.row_ids(),
+        source.offsets,
+        target.values,
+        target.offsets,
+        grid,
+        latest,
+        pairs,
+    )
+    return grid, pairs[:count].copy()
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _expect(grid, transposed, given, produced, rows, table, null, tension, posterior, unaligned, best, decay):  # type: ignore[no-untyped-def]
+    """The E step over a block of rows. `given` and `produced` are offsets; `null` is per produced token.
+
+    Returns the links' total distance from the diagonal under the posterior and under the prior.
+    """
+    observed = expected = 0.0
+    for row in range(rows[0], rows[1]):
+        m, n = given[row + 1] - given[row], produced[row + 1] - produced[row]
+        step_i, step_j = (1, m) if transposed else (n, 1)
+        for i in range(m):
+            decay[i] = np.exp(-tension * (i + 0.5) / m)
+            decay[m + i] = 1 / decay[i]
+        for j in range(n):
+            token, place = produced[row] + j, (j + 0.5) / n
+            cell = grid.offsets[row] + j * step_j
+            out = cell - grid.offsets[rows[0]]
+            rise = np.exp(tension * place)
+            fall = 1 / rise
+            norm = total = top = distance = prior_distance = 0.0
+            for i in range(m):
+                prior = min(decay[i] * rise, decay[m + i] * fall)  # exp(-tension * gap)
+                gap = abs((i + 0.5) / m - place)
+                joint = prior * table[grid.cells[cell + i * step_i]]
+                posterior[out + i * step_i] = joint
+                norm += prior
+                total += joint
+                prior_distance += prior * gap
+                distance += joint * gap
+                if joint > top:
+                    top, best[token] = joint, i
+            empty = null[token] * norm * NULL_PRIOR / (1 - NULL_PRIOR)
+            if empty >= top:
+                best[token] = -1
+            scale = 1 / (total + empty)
+            for i in range(m):
+                posterior[out + i * step_i] *= scale
+            unaligned[token] = empty * scale
+            observed += distance * scale
+            expected += prior_distance / norm * total * scale
+    return observed, expected
+
+
+class _Model2:
+    """One direction: each produced token comes from a given token or from the empty word."""
+
+    def __init__(
+        self, grid: _Grid, pairs: NDArray[np.int32], given: Ragged, produced: Ragged, transposed: bool
+    ):
+        self.grid, self.given, self.produced, self.transposed = grid, given, produced, transposed
+        self.given_words = pairs[:, int(transposed)]
+        self.table = np.ones(len(pairs), np.float32)  # p(produced word | given word), per word pair
+        self.null = np.ones(len(produced.values))  # p(produced token | empty word)
+        self.tension = FIRST_TENSION
+        self.unaligned = np.zeros(len(produced.values))
+        self.best = np.full(len(produced.values), -1, np.int32)
+        self.longest = int(given.lengths.max())
+
+    def expect(self, rows: tuple[int, int]) -> tuple[NDArray[np.float32], tuple[float, float]]:
+        posterior = np.empty(self.grid.offsets[rows[1]] - self.grid.offsets[rows[0]], np.float32)
+        distances = _expect(
+            self.grid,
+            self.transposed,
+            self.given.offsets,
+            self.produced.offsets,
+            rows,
+            self.table,
+            self.null,
+            self.tension,
+            posterior,
+            self.unaligned,
+            self.best,
+            np.empty(2 * self.longest),
+        )
+        return posterior, distances
+
+    def maximize(self, counts: NDArray[np.float32], distances: NDArray[np.float64]) -> None:
+        self.table = _variational_bayes(counts, self.given_words).astype(np.float32)
+        null_counts = np.bincount(self.produced.values, self.unaligned)
+        self.null = _variational_bayes(null_counts, np.zeros(len(null_counts), np.int32))[
+            self.produced.values
+        ]
+        observed, expected = distances + 1e-9  # the prior's mean distance falls about as 1 / tension
+        self.tension = min(self.tension * float(expected / observed), MAX_TENSION)
+
+
+def _exp_digamma(x: NDArray) -> NDArray:
+    x = np.maximum(x, 0.04)
+    return (x + 0.5 + 1 / (24 * x + 12)) * np.exp(-1 / x)  # within 4%, at a tenth of the cost
+
+
+def _variational_bayes(counts: NDArray, groups: NDArray[np.int32]) -> NDArray[np.float64]:
+    """exp(digamma(count) - digamma(its group's total)), floored so that no posterior is a slow subnormal."""
+    counts = counts + DIRICHLET
+    totals = np.bincount(groups, counts)
+    return np.maximum(_exp_digamma(counts) / np.maximum(_exp_digamma(totals), 1e-12)[groups], 1e-12)
+
+
+@njit(cache=True, nogil=True)
+def _grow(source_offsets, target_offsets, rows, forward, backward, linked, covered):  # type: ignore[no-untyped-def]
+    """Reduce `forward` and `backward`, in place, to the links that grow-diag-final-and keeps."""
+    for row in range(rows[0], rows[1]):
+        s, t = source_offsets[row], target_offsets[row]
+        m, n = source_offsets[row + 1] - s, target_offsets[row + 1] - t
+        for i in range(m + 2):  # with a border, so that every cell has eight neighbours
+            for j in range(n + 2):
+                linked[i, j] = False
+        for k in range(m + n):  # source tokens, then target tokens
+            covered[k] = False
+        step = 0  # 0: the intersection; 1: grow until nothing changes; 2: final-and
+        while step < 3:
+            grown = False
+            for k in range(n + m):  # the union: target tokens' links, then source tokens' links
+                i = np.int64(forward[t + k]) if k < n else k - n
+                j = k if k < n else np.int64(backward[s + k - n])
+                if i < 0 or j < 0 or (covered[i] and covered[m + j]):
+                    continue
+                if step == 0:
+                    add = forward[t + j] == i and backward[s + i] == j
+                elif step == 1:
+                    add = False
+                    for near in range(9):
+                        add |= linked[i + near // 3, j + near % 3]
+                else:
+                    add = not (covered[i] or covered[m + j])
+                if add:
+                    linked[i + 1, j + 1] = covered[i] = covered[m + j] = grown = True
+            if step != 1 or not grown:
+                step += 1
+        for j in range(n):
+            if not linked[forward[t + j] + 1, j + 1]:
+                forward[t + j] = -1
+        for i in range(m):
+            j = np.int64(backward[s + i])
+            if not linked[i + 1, j + 1] or forward[t + j] == i:  # the second test drops a duplicate
+                backward[s + i] = -1
+
+
+def symmetrize(
+    source: Ragged, target: Ragged, forward: NDArray[np.int32], backward: NDArray[np.int32]
+) -> AlignedText:
+    """Grow-diag-final-and. `forward` has each target token's source position or -1; `backward` the converse."""
+    forward, backward = forward.copy(), backward.copy()
+    m, n = source.lengths.max(), target.lengths.max()
+
+    def grow(rows: tuple[int, int]) -> None:
+        linked, covered = np.empty((m + 2, n + 2), np.bool_), np.empty(m + n, np.bool_)
+        _grow(source.offsets, target.offsets, rows, forward, backward, linked, covered)
+
+    list(thread_map(grow, blocks(len(source), BLOCK)))
+    targets, sources = np.flatnonzero(forward >= 0), np.flatnonzero(backward >= 0)
+    return AlignedText(
+        source,
+        target,
+        np.concatenate([source.offsets[target.row_ids()[targets]] + forward[targets], sources]),
+        np.concatenate([targets, target.offsets[source.row_ids()[sources]] + backward[sources]]),
+    )
+
+
+def align(source: Ragged, target: Ragged, iterations: int = 5) -> AlignedText:
+    """Align sentence pairs, none of which may have an empty side."""
+    grid, pairs = _word_pairs(source, target)
+    models = _Model2(grid, pairs, source, target, False), _Model2(grid, pairs, target, source, True)
+    tasks = blocks(len(source), BLOCK)
+
+    def expect(rows: tuple[int, int]) -> tuple[NDArray[np.float32], list[tuple[float, float]]]:
+        (forward, forward_distances), (backward, backward_distances) = (
+            model.expect(rows) for model in models
+        )
+        return np.sqrt(forward) * np.sqrt(backward), [forward_distances, backward_distances]
+
+    for iteration in range(iterations):
+        counts, distances = np.zeros(len(pairs), np.float32), np.zeros((2, 2))
+        for (first, last), (posterior, distance) in zip(tasks, thread_map(expect, tasks), strict=True):
+            np.add.at(counts, grid.cells[grid.offsets[first] : grid.offsets[last]], posterior)
+            distances += distance
+        if iteration < iterations - 1:
+            list(thread_map(_Model2.maximize, models, (counts, counts), distances))
+    return symmetrize(source, target, models[0].best, models[1].best)
