@@ -1,0 +1,125 @@
+"""The first phrase-based model, made of an induced lexicon and a language model (Artetxe et al. 2018, 2019).
+
+It translates from left to right: the lexicon proposes, and the language model chooses. The table's features
+are p(source | target), its lexical weight, p(target | source), its lexical weight, and likeness of spelling.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from unmt.data.ragged import Ragged
+from unmt.data.words import WordCorpus
+from unmt.embeddings import spelling
+from unmt.embeddings.lexicon import Lexicon
+from unmt.smt.decoder import NARROW, decode
+from unmt.smt.lm import LanguageModel
+from unmt.smt.model import PhraseModel, weight_vector
+from unmt.smt.phrase_table import PhraseTable
+
+TABLE_WEIGHTS = (0.3, 0.1, 0.3, 0.1, 0.2)
+LM_WEIGHT = 0.5
+_LEXICAL_FLOOR = 1e-3
+_SAMPLE_TOKENS = 4000  # translated to set the word penalty
+
+
+def induce_model(
+    lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target: WordCorpus, lm: LanguageModel
+) -> PhraseModel:
+    """The model for the direction of `lexicon`. `lm` is the target's, and the ids are those of the corpora."""
+    table = induce_table(lexicon, reverse, source, target)
+    weights = weight_vector(table, table=TABLE_WEIGHTS, lm=LM_WEIGHT, phrase_penalty=0)
+    model = PhraseModel(source.words, target.words, table, lm, weights, distortion_limit=0)
+    return fit_length(model, source, length_ratio(source, target))
+
+
+def induce_table(lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target: WordCorpus) -> PhraseTable:
+    rows, columns = lexicon.candidates.row_ids(), lexicon.candidates.values
+    forward = lexicon.scores - lexicon.log_normalizers[rows]
+    totals = np.append(reverse.log_normalizers, -np.inf)[[reverse.index.get(t, -1) for t in lexicon.targets]]
+    backward = np.minimum(lexicon.scores - totals[columns], 0)  # the reverse lexicon may lack the pair
+    alike = spelling.kinship(
+        spelling.letters(lexicon.sources), spelling.letters(lexicon.targets), rows, columns
+    )
+
+    sources, targets = _word_ids(lexicon.sources, source), _word_ids(lexicon.targets, target)
+    usable = (_known(sources) & (sources.lengths > 0))[rows] & _known(targets)[columns]
+    sources, targets = sources.take(rows[usable]), targets.take(columns[usable])
+    backward_words = _word_probabilities(reverse, target, source)
+    forward_words = _word_probabilities(lexicon, source, target)
+    features = [
+        backward[usable],
+        _lexical_weights(backward_words, targets, sources),
+        forward[usable],
+        _lexical_weights(forward_words, sources, targets),
+        alike[usable],
+    ]
+    return PhraseTable.build(sources, targets, np.column_stack(features))
+
+
+def _word_ids(phrases: list[str], corpus: WordCorpus) -> Ragged:
+    return Ragged.from_rows([corpus.index.get(word, -1) for word in phrase.split()] for phrase in phrases)
+
+
+def _known(phrases: Ragged) -> NDArray[np.bool_]:
+    """Which phrases have only words of the corpus. Vectors from a file may bring others."""
+    return phrases.keep(phrases.values < 0).lengths == 0
+
+
+def _word_probabilities(lexicon: Lexicon, source: WordCorpus, target: WordCorpus) -> sparse.csr_array:
+    """p(target word | source word), from the entries without n-grams. The last row and column are no word."""
+
+    def ids(phrases: list[str], corpus: WordCorpus) -> NDArray[np.int64]:
+        return np.array([corpus.index.get(phrase, -1) if phrase else len(corpus.words) for phrase in phrases])
+
+    entries = lexicon.candidates.row_ids()
+    rows, columns = (
+        ids(lexicon.sources, source)[entries],
+        ids(lexicon.targets, target)[lexicon.candidates.values],
+    )
+    words = (rows >= 0) & (columns >= 0)
+    rows, columns = rows[words], columns[words]
+    weights = np.exp(lexicon.scores - lexicon.log_normalizers[entries], dtype=np.float64)[words] + 1e-30
+    shape = (len(source.words) + 1, len(target.words) + 1)
+    return sparse.csr_array((weights / np.bincount(rows, weights)[rows], (rows, columns)), shape=shape)
+
+
+def _lexical_weights(probabilities: sparse.csr_array, given: Ragged, produced: Ragged) -> NDArray[np.float64]:
+    """Per pair, the log-probability of each produced word from the given word that suits it best, or none."""
+    pairs = produced.row_ids()
+    best = np.maximum(probabilities[[-1]].toarray()[0, produced.values], _LEXICAL_FLOOR)
+    for position in range(given.lengths.max(initial=0)):
+        if len(at := np.flatnonzero(given.lengths[pairs] > position)):
+            words = given.values[given.offsets[pairs[at]] + position]
+            best[at] = np.maximum(best[at], probabilities[words, produced.values[at]])
+    return np.bincount(pairs, np.log(best), len(produced))
+
+
+def length_ratio(source: WordCorpus, target: WordCorpus) -> float:
+    """Target words per source word in a translation, estimated without one.
+
+    The mean sentence lengths tell it if the corpora are of one kind. As they need not be, the ratio is held
+    near the one at which both sides carry the same information, going by the entropy of their words.
+    """
+
+    def entropy(corpus: WordCorpus) -> float:
+        shares = corpus.counts[corpus.counts > 0] / corpus.counts.sum()
+        return max(-shares @ np.log(shares), 1.0)
+
+    def mean_length(corpus: WordCorpus) -> float:
+        return len(corpus.sentences.values) / len(corpus.sentences)
+
+    even = entropy(source) / entropy(target)
+    return float(np.clip(mean_length(target) / mean_length(source), even / 1.1, even * 1.1))
+
+
+def fit_length(model: PhraseModel, source: WordCorpus, ratio: float) -> PhraseModel:
+    """The model with the word penalty at which a sample's translation is `ratio` times as long as it."""
+    step = max(1, len(source.sentences.values) // _SAMPLE_TOKENS)
+    sample = WordCorpus(source.words, source.sentences.take(np.arange(0, len(source.sentences), step)))
+    low, high = -4.0, 2.0
+    for _ in range(7):
+        model = model.with_weights(word_penalty=(middle := (low + high) / 2))
+        too_long = len(decode(model, sample, NARROW).tokens.values) > ratio * len(sample.sentences.values)
+        low, high = (middle, high) if too_long else (low, middle)
+    return model
