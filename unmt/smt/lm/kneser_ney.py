@@ -100,7 +100,7 @@ def _extend_ngrams(text: NDArray[np.int32], rows: NDArray[np.int32], start: int)
 
 
 def _adjust_counts(counts: Counts, above: Counts | None) -> NDArray[np.int32]:
-    """How many different words precede each n-gram; its occurrences if it is too long or early to have any."""
+    """How many different words precede each n-gram, or its occurrences if no longer n-gram ends with it."""
     if above is None:
         return counts.occurrences.copy()
     preceding = np.bincount(above.suffixes, minlength=len(counts.words)).astype(np.int32)
