@@ -1,7 +1,7 @@
 """Phrase-based and word-by-word models as translators of raw text."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -49,6 +49,9 @@ class PhraseBasedTranslator(Translator):
             "search": asdict(self.search),
         }
         (folder / "phrase_based.json").write_text(json.dumps(header, indent=2), encoding="utf-8")
+
+    def with_beam(self, beam: int) -> Self:
+        return replace(self, search=replace(self.search, beam=beam))
 
     def fits(self, sentence: str) -> bool:
         return len(sentence) <= MAX_TOKENS or len(lower_tokens(sentence)) <= MAX_TOKENS

@@ -27,12 +27,12 @@ NBEST_ARCS = 32  # ways into a node that an n-best search remembers
 
 @dataclass(frozen=True)
 class Search:
-    """Search effort. `margin` and `optimism` are in nats of the language model, so they scale with the weights."""
+    """Search effort. `margin` and `optimism` are in language-model nats, and so scale with the weights."""
 
     beam: int = 100  # hypotheses per number of source words covered
     table_limit: int = 20  # options per source phrase; 0 for all
-    margin: float = 12.0  # how far behind the best of its stack a hypothesis may fall
-    optimism: float = 6.0  # an option is tried if it would get in with context adding this to its estimate
+    margin: float = 10.0  # how far behind the best of its stack a hypothesis may fall
+    optimism: float = 4.0  # an option is tried if it would get in with context adding this to its estimate
 
     def __post_init__(self) -> None:
         for name, least in ("beam", 1), ("table_limit", 0), ("margin", 0), ("optimism", 0):
@@ -46,7 +46,7 @@ NARROW = Search(beam=8, margin=6.0, optimism=4.0)  # for back-translation
 def decode(
     model: PhraseModel,
     sentences: WordCorpus | Iterable[Sequence[str]],
-    search: Search = Search(),  # noqa: B008
+    search: Search = Search(),
     nbest: int = 1,
     keep_literals: bool = False,
 ) -> Translations:

@@ -10,9 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from unmt.smt.decoder.options import Options
-from unmt.smt.decoder.stacks import ROOT, Lattice, mix
-
-NO_WORDS = 0x6A09E667F3BCC908  # the hash of the empty suffix: any number that is far from every word id
+from unmt.smt.decoder.stacks import ROOT, SEED, Lattice, mix
 
 
 @njit(cache=True, nogil=True)
@@ -20,12 +18,12 @@ def distinct_paths(options: Options, lattice: Lattice, steps: NDArray, scores: N
     """Write paths from the start of the rows of `steps`, [n, words] of ARC. Returns how many there are."""
     length, width = steps.shape[1], lattice.arcs.shape[1]
     # A suffix is its first arc (as node * width + rank), the suffix after that, and the hash of its words.
-    suffixes = [(-1, -1, NO_WORDS)]
+    suffixes = [(-1, -1, SEED)]
     queue = [(0.0, 0) for _ in range(0)]  # (-score of the best path, a suffix whose hash lacks its first arc)
     for rank in range(lattice.sizes[length]):
         node = lattice.stacks[length, rank]["node"]
         heappush(queue, (-lattice.arcs[node, 0]["score"], len(suffixes)))
-        suffixes.append((node * width, 0, NO_WORDS))
+        suffixes.append((node * width, 0, SEED))
     seen = {0}
     found = 0
     while len(queue) and found < len(steps):

@@ -52,7 +52,7 @@ class Options(NamedTuple):
     outlooks: NDArray[np.int64]  # [options]: equal where the regrets towards the next phrase are
     word_offsets: NDArray[np.int64]  # option o has words[word_offsets[o]:word_offsets[o + 1]]
     words: NDArray[np.int32]
-    lm_words: NDArray[np.int32]
+    lm_words: NDArray[np.int64]
 
 
 def collect_options(
@@ -107,7 +107,7 @@ def collect_options(
         _weigh(regrets[:, TOWARDS_NEXT:], np.sqrt([2, 3, 5, 7])).view(np.int64),
         targets.offsets,
         targets.values,
-        words.lm_ids[targets.values],
+        words.lm_ids[targets.values].astype(np.int64),
     )
 
 

@@ -18,10 +18,11 @@ from unmt.smt.decoder.options import DISCONTINUOUS, FINAL, MONOTONE, SWAP, TOWAR
 from unmt.smt.lm import Automaton, query
 
 # Without reference counting, which arrays owned by Python do not need, a call costs no atomic operations.
-kernel = njit(cache=True, nogil=True, _nrt=False)
+kernel = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 ROOT = 0
-NODE = np.dtype([("covered", "i8"), ("gap", "i4"), ("state", "i4"), ("arcs", "i4")], align=True)
+SEED = 0x6A09E667F3BCC908  # where a hash starts: any number that is far from the values hashed
+NODE = np.dtype([("covered", "i8"), ("gap", "i8"), ("state", "i8"), ("arcs", "i8")])
 # One way into a node: `score` is that of the best path through it, and it translates words start:stop.
 ARC = np.dtype(
     [("score", "f8"), ("previous", "i4"), ("option", "i4"), ("start", "i4"), ("stop", "i4")], align=True
@@ -109,11 +110,11 @@ def _future(rules: Rules, lattice: Lattice, length: int, gap: int, covered: int,
     total, jumps = 0.0, abs(stop - gap) if gap < length else 0
     while covered:
         run = 0
-        while not covered >> run & 1:
+        while not (covered >> run) & 1:
             run += 1
         total += lattice.futures[gap, run]
         end = run
-        while covered >> end & 1:
+        while (covered >> end) & 1:
             end += 1
         gap += end
         covered >>= end
@@ -125,7 +126,7 @@ def _future(rules: Rules, lattice: Lattice, length: int, gap: int, covered: int,
 def mix(key: int, value: int) -> int:
     """One step of a 64-bit hash. Collisions are rare enough that equal hashes are taken as equal things."""
     key = (key ^ value) * 0x2545F4914F6CDD1D
-    return key ^ key >> 29 & 0x7FFFFFFFF
+    return key ^ (key >> 32) & 0xFFFFFFFF
 
 
 @kernel
@@ -147,9 +148,11 @@ def _fill_stack(
             for skip in range(reach + 1):
                 start = node["gap"] + skip
                 phrase = options.phrases[first + start, size - 1]
-                free = not node["covered"] >> skip & (1 << size) - 1
+                free = not (node["covered"] >> skip) & ((1 << size) - 1)
                 if phrase >= 0 and free and abs(start - stop) <= rules.distortion_limit:
-                    bar = _extend(options, lm, rules, lattice, length, count, entry["node"], start, size, phrase, bar)  # fmt: skip
+                    bar = _extend(
+                        options, lm, rules, lattice, length, count, entry["node"], start, size, phrase, bar
+                    )
         if not hopeful:
             break
     while lattice.stacks[count, lattice.sizes[count] - 1]["score"] < bar:
@@ -172,7 +175,7 @@ def _extend(
 ) -> float:
     """Try the options of one span after one hypothesis. Returns the score that it now takes to get in."""
     node, last, stop = lattice.nodes[previous], lattice.arcs[previous, 0], start + size
-    gap, covered = np.int64(node["gap"]), node["covered"] | (1 << size) - 1 << start - node["gap"]
+    gap, covered = node["gap"], node["covered"] | ((1 << size) - 1) << (start - node["gap"])
     while covered & 1:
         gap, covered = gap + 1, covered >> 1
     future = _future(rules, lattice, length, gap, covered, stop)
@@ -181,8 +184,8 @@ def _extend(
     if previous != ROOT:
         base += options.regrets[last["option"], TOWARDS_NEXT + side]
     # Where the phrase starts matters to the future only if the next one could swap with it.
-    swappable = rules.lexicalised and start > gap and not covered >> start - gap - 1 & 1
-    place = mix(mix(covered, 0), (gap << 8 | stop - gap + 128) << 8 | (size if swappable else 0))
+    swappable = rules.lexicalised and start > gap and not (covered >> (start - gap - 1)) & 1
+    place = mix(mix(mix(SEED, covered), gap << 32 | stop), size if swappable else 0)
 
     stack, hope = lattice.stacks[count], base + future + rules.optimism
     for option in range(options.firsts[phrase], options.firsts[phrase + 1]):
@@ -191,9 +194,9 @@ def _extend(
         regret = options.regrets[option, side]
         if hope + options.estimates[option] + regret < bar:
             continue
-        state, log_prob = np.int64(node["state"]), 0.0
+        state, log_prob = node["state"], 0.0
         for i in range(options.word_offsets[option], options.word_offsets[option + 1]):
-            word_log_prob, state = query(lm, state, np.int64(options.lm_words[i]))
+            word_log_prob, state = query(lm, state, options.lm_words[i])
             log_prob += word_log_prob
         if count == length:
             log_prob += query(lm, state, lm.end)[0]
@@ -243,7 +246,7 @@ def _admit(lattice: Lattice, count: int, key: int, score: float) -> int:
 def _add_arc(
     lattice: Lattice, node: int, score: float, previous: int, option: int, start: int, stop: int
 ) -> None:
-    arcs, at = lattice.arcs[node], np.int64(lattice.nodes[node]["arcs"])
+    arcs, at = lattice.arcs[node], lattice.nodes[node]["arcs"]
     if at < len(arcs):
         lattice.nodes[node]["arcs"] += 1
     else:
