@@ -1,61 +1,145 @@
-"""A lexicon from two monolingual corpora, by matching co-occurrence counts (after Wang 2023)."""
+"""A lexicon from two monolingual corpora, by matching co-occurrence counts (after Wang 2023).
 
+We depart from it by matching stems rather than words (`stems`), with three views of the context (`contexts`),
+priors from frequency and spelling, and several starts (`matching`). The matched stems span a space for rarer
+stems and for n-grams (`space`), whose similarities become probabilities (`transport`) of forms (`inflection`).
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
-from unmt.data.words import WordCorpus
-from unmt.embeddings.lexicon import Induction, Lexicon
-from unmt.embeddings.retrieval import csls, csls_neighbours, normalize_rows
+from unmt.data.words import WordCorpus, is_literal
+from unmt.embeddings import spelling
+from unmt.embeddings.contexts import Contexts
+from unmt.embeddings.inflection import Paradigms, inflect
+from unmt.embeddings.lexicon import Induction
+from unmt.embeddings.matching import Matcher
+from unmt.embeddings.phrases import Inventory, Phrases, length_ratio
+from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, paired_products
+from unmt.embeddings.space import SharedSpace
+from unmt.embeddings.stems import RELIABLE, find_stems
+from unmt.embeddings.transport import Floats, balance
+from unmt.errors import UserError
+
+_FEWEST_STEMS = 30
+_FREQUENCY_WEIGHT = 0.015  # cosine lost for each factor of e between two frequencies
+_MATCHING_SPELLING = 0.1  # cosine gained by the same spelling, among frequent stems
+_SPELLING = 0.3  # and among all
+_NGRAM_NEIGHBOURS = 4
+_TOKENS_PER_BIGRAM = 50
 
 
 @dataclass(frozen=True)
 class CooccurrenceSettings:
-    candidates: int = 30  # kept for each phrase
+    """The sizes are upper limits for each language; a small corpus gets less."""
 
+    contexts: int = 3000  # stems matched by self-learning, which then describe all others
+    stems: int = 20_000  # stems with entries; rarer words pass through untranslated
+    bigrams: int = 8000  # bigrams of stems with entries, and a third as many trigrams
+    candidates: int = 30  # translations kept for each word or n-gram
+    restarts: int = 8  # random starts, besides the fixed ones
+    temperature: float = 0.05  # of the softmax over cosines
+    min_quality: float = 0.0  # below this, no mapping was found
 
-def _counts(corpus: WordCorpus, contexts: int) -> tuple[list[str], sparse.csr_array]:
-    ids, sentence = corpus.sentences.values.astype(np.int64), corpus.sentences.row_ids()
-    size = len(corpus.words)
-    words = min(size, 4000)
-    keys = np.where(sentence[1:] == sentence[:-1], ids[:-1] * size + ids[1:], -1)
-    unique, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    order = np.argsort(-counts * (unique >= 0), kind="stable")
-    best = order[: min(2000, len(order) - 1)]
-    names = corpus.words[:words] + [
-        f"{corpus.words[k // size]} {corpus.words[k % size]}" for k in unique[best]
-    ]
-    total = sparse.csr_array((len(names), contexts), dtype=np.float32)
-    for rows, length in (
-        (np.where(ids < words, ids, len(names)), 1),
-        (words + np.argsort(order)[inverse], 2),
-    ):
-        at = np.flatnonzero(rows < len(names))
-        for offset in (*range(-5, 0), *range(length, length + 5)):
-            near = np.clip(at + offset, 0, len(ids) - 1)
-            ok = (sentence[near] == sentence[at]) & (ids[near] < contexts)
-            ones = np.ones(ok.sum(), np.float32)
-            total += sparse.csr_array((ones, (rows[at[ok]], ids[near[ok]])), shape=total.shape)
-    return names, total
+    def __post_init__(self) -> None:
+        least = {
+            "contexts": _FEWEST_STEMS,
+            "stems": self.contexts,
+            "bigrams": 0,
+            "candidates": 1,
+            "restarts": 0,
+        }
+        for name, value in (least | {"temperature": 0.005}).items():
+            if getattr(self, name) < value:
+                raise UserError(f"the mapping's {name} is {getattr(self, name)}; use {value} or more")
 
 
 def induce(a: WordCorpus, b: WordCorpus, settings: CooccurrenceSettings, seed: int) -> Induction:
-    size = min(1000, len(a.words), len(b.words))
-    (a_names, a_counts), (b_names, b_counts) = _counts(a, size), _counts(b, size)
-    x, y = np.sqrt(a_counts.toarray()), np.sqrt(b_counts.toarray())
-    n = min(300, size)
-    start = [normalize_rows(np.sort(normalize_rows(m[:n, :n]), axis=1)) for m in (x, y)]
-    scores = csls(start[0] @ start[1].T)
-    for n in [min(300, size)] * 30 + [min(600, size)] * 8 + [size] * 3:
-        left = np.concatenate([np.arange(len(scores)), scores.argmax(0)])
-        right = np.concatenate([scores.argmax(1), np.arange(len(scores))])
-        scores = csls(normalize_rows(x[:n, left]) @ normalize_rows(y[:n, right]).T)
-    forward, backward = csls_neighbours(
-        normalize_rows(x[:, left]), normalize_rows(y[:, right]), settings.candidates
+    """Lexicons for both directions. Raises a UserError if the corpora give no mapping."""
+    inventories = [_inventory(corpus, settings) for corpus in (a, b)]
+    stems = [inventory.stems for inventory in inventories]
+    # On one scale: occurrences in a text and in its translation.
+    tokens = len(a.sentences.values), len(b.sentences.values) / length_ratio(a, b)
+    frequencies = [np.log(stems[side].counts / tokens[side]) for side in (0, 1)]
+    space, quality = _find_space(inventories, frequencies, settings, seed)
+
+    vectors = [space.embed(side, stems[side], np.arange(len(stems[side].names))) for side in (0, 1)]
+    pairs, similarities = _candidates(stems, vectors, frequencies)
+    joint = balance(pairs, similarities / settings.temperature, frequencies, [s.widths == 1 for s in stems])
+    languages = [Paradigms.describe(inventories[side], vectors[side], space, side) for side in (0, 1)]
+    forward, backward = (inflect(joint, languages, side, settings.candidates) for side in (0, 1))
+    return Induction(forward, backward, quality)
+
+
+def _inventory(corpus: WordCorpus, settings: CooccurrenceSettings) -> Inventory:
+    bigrams = min(settings.bigrams, len(corpus.sentences.values) // _TOKENS_PER_BIGRAM)
+    return Inventory.collect(corpus, find_stems(corpus), [settings.stems, bigrams, bigrams // 3])
+
+
+def _find_space(
+    inventories: list[Inventory], frequencies: list[Floats], settings: CooccurrenceSettings, seed: int
+) -> tuple[SharedSpace, float]:
+    stems = [inventory.stems for inventory in inventories]
+    size = min(settings.contexts, *(int(((s.counts >= RELIABLE) & (s.widths == 1)).sum()) for s in stems))
+    if size < _FEWEST_STEMS:
+        raise UserError(
+            f"no mapping between the languages was found: a corpus has only {size} words that occur "
+            f"{RELIABLE} times or more; give at least a few thousand sentences in each language"
+        )
+    contexts = [Contexts(inventory.stream, size) for inventory in inventories]
+    counts = [context.count_words(size) for context in contexts]
+    associations = [contexts[side].associations(counts[side]) for side in (0, 1)]
+    a_letters, b_letters = (spelling.letters(s.names[:size]) for s in stems)
+    columns = np.arange(size)
+    alike = np.stack([spelling.kinship(a_letters, b_letters, np.full(size, i), columns) for i in columns])
+    prior = _MATCHING_SPELLING * alike - _FREQUENCY_WEIGHT * abs(
+        frequencies[0][:size, None] - frequencies[1][:size]
     )
-    return Induction(
-        Lexicon.from_neighbours(a_names, b_names, forward, 0.03),
-        Lexicon.from_neighbours(b_names, a_names, backward, 0.03),
-        float(scores.max(1).mean()),
-    )
+    matches, quality = Matcher(counts, associations, prior.astype(np.float32)).run(settings.restarts, seed)
+    if quality < settings.min_quality:
+        raise UserError(
+            f"no mapping between the languages was found (quality {quality:.2f}, at least "
+            f"{settings.min_quality} needed): give more running text, on like subjects in both languages, "
+            "or set mapping.min_quality=0 to go on regardless"
+        )
+    return SharedSpace.fit(contexts, associations, matches), quality
+
+
+def _candidates(
+    stems: list[Phrases], vectors: list[Matrix], frequencies: list[Floats]
+) -> tuple[NDArray[np.int64], Floats]:
+    """The pairs of stems [2, pairs] that are near in the space or in spelling, and how alike they are."""
+    found, radii = [_look_alikes(*stems)], []
+    for side in (0, 1):
+        words = int((stems[1 - side].widths == 1).sum())
+        nearest = exact_search(vectors[side], vectors[1 - side][:words], NEIGHBOURHOOD)
+        radii.append(nearest.scores.mean(axis=1))
+        indices = nearest.indices
+        if len(ngrams := vectors[1 - side][words:]):
+            indices = np.hstack(
+                [indices, words + exact_search(vectors[side], ngrams, _NGRAM_NEIGHBOURS).indices]
+            )
+        queries = np.repeat(np.arange(len(indices)), indices.shape[1])
+        found.append(np.stack([indices.ravel(), queries] if side else [queries, indices.ravel()]))
+    shape = len(vectors[0]), len(vectors[1])
+    pairs = np.stack(np.unravel_index(np.unique(np.ravel_multi_index(tuple(np.hstack(found)), shape)), shape))
+    literal = [np.array([any(map(is_literal, name.split())) for name in s.names]) for s in stems]
+    i, j = pairs = pairs[:, ~literal[0][pairs[0]] & ~literal[1][pairs[1]]]
+
+    alike = spelling.kinship(spelling.letters(stems[0].names), spelling.letters(stems[1].names), i, j)
+    alike *= (stems[0].widths[i] == 1) & (stems[1].widths[j] == 1)
+    csls = paired_products(vectors[0], vectors[1], pairs) - (radii[0][i] + radii[1][j]) / 2
+    return pairs, csls + _SPELLING * alike - _FREQUENCY_WEIGHT * abs(frequencies[0][i] - frequencies[1][j])
+
+
+def _look_alikes(a: Phrases, b: Phrases, letters: int = 4, most: int = 10) -> NDArray[np.int64]:
+    """[2, pairs]: words that begin alike. Of many with one beginning, the most frequent."""
+    by_beginning = defaultdict(list)
+    for j in np.flatnonzero(b.widths == 1):
+        by_beginning[spelling.fold(b.names[j])[:letters]].append(j)
+    words = np.flatnonzero(a.widths == 1)
+    pairs = [(i, j) for i in words for j in by_beginning[spelling.fold(a.names[i])[:letters]][:most]]
+    return np.array(pairs, np.int64).reshape(-1, 2).T

@@ -87,6 +87,12 @@ def _radius(similarities: Matrix) -> Matrix:
     return nearest[:, -k:].mean(axis=1)
 
 
+def paired_products(x: Matrix, y: Matrix, pairs: NDArray[np.int64]) -> Matrix:
+    """The inner products of rows pairs[0] of x with rows pairs[1] of y."""
+    blocks = np.array_split(pairs, pairs.shape[1] // 1024 + 1, axis=1)
+    return np.concatenate([np.einsum("ij,ij->i", x[rows], y[columns]) for rows, columns in blocks])
+
+
 def unit_rows(vectors: Matrix) -> Matrix:
     """Rows scaled to unit length. Rows of zeros stay as they are."""
     return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from unmt.data.ragged import Ragged
 
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))  # not the vowel signs of Indic scripts, which are letters
+_TELLING = 5  # letters from which a likeness is hardly chance
 _LONGEST = 40  # letters compared
 
 
@@ -19,7 +20,9 @@ def fold(word: str) -> str:
 
 
 def letters(words: Sequence[str]) -> Ragged:
-    return Ragged.from_rows([ord(letter) for letter in fold(word)[:_LONGEST]] for word in words)
+    """Code points without accents. A symbol is repeated, as the same one is as telling as a long word."""
+    spelt = (word * _TELLING if len(word) == 1 and not word.isalpha() else fold(word) for word in words)
+    return Ragged.from_rows([ord(letter) for letter in word[:_LONGEST]] for word in spelt)
 
 
 @njit(cache=True, nogil=True)
@@ -55,4 +58,4 @@ def kinship(a: Ragged, b: Ragged, a_rows: NDArray, b_rows: NDArray) -> NDArray[n
     """From 0 to 1, how far spelling alone suggests a translation. Short words are alike by chance."""
     lengths = np.maximum(a.lengths[a_rows], b.lengths[b_rows])
     alike = np.maximum(similarity(a, b, a_rows, b_rows) - 0.4, 0) / 0.6
-    return alike * np.clip((lengths - 2) / 3, 0, 1).astype(np.float32)
+    return alike * np.clip((lengths - 2) / (_TELLING - 2), 0, 1).astype(np.float32)

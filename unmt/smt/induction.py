@@ -12,12 +12,13 @@ from unmt.data.ragged import Ragged
 from unmt.data.words import WordCorpus
 from unmt.embeddings import spelling
 from unmt.embeddings.lexicon import Lexicon
+from unmt.embeddings.phrases import length_ratio
 from unmt.smt.decoder import NARROW, decode
 from unmt.smt.lm import LanguageModel
 from unmt.smt.model import PhraseModel, weight_vector
 from unmt.smt.phrase_table import PhraseTable
 
-TABLE_WEIGHTS = (0.3, 0.1, 0.3, 0.1, 0.2)
+TABLE_WEIGHTS = (0.27, 0.15, 0.22, 0.18, 0.5)
 LM_WEIGHT = 0.5
 _LEXICAL_FLOOR = 1e-3
 _SAMPLE_TOKENS = 4000  # translated to set the word penalty
@@ -93,24 +94,6 @@ def _lexical_weights(probabilities: sparse.csr_array, given: Ragged, produced: R
             words = given.values[given.offsets[pairs[at]] + position]
             best[at] = np.maximum(best[at], probabilities[words, produced.values[at]])
     return np.bincount(pairs, np.log(best), len(produced))
-
-
-def length_ratio(source: WordCorpus, target: WordCorpus) -> float:
-    """Target words per source word in a translation, estimated without one.
-
-    The mean sentence lengths tell it if the corpora are of one kind. As they need not be, the ratio is held
-    near the one at which both sides carry the same information, going by the entropy of their words.
-    """
-
-    def entropy(corpus: WordCorpus) -> float:
-        shares = corpus.counts[corpus.counts > 0] / corpus.counts.sum()
-        return max(-shares @ np.log(shares), 1.0)
-
-    def mean_length(corpus: WordCorpus) -> float:
-        return len(corpus.sentences.values) / len(corpus.sentences)
-
-    even = entropy(source) / entropy(target)
-    return float(np.clip(mean_length(target) / mean_length(source), even / 1.1, even * 1.1))
 
 
 def fit_length(model: PhraseModel, source: WordCorpus, ratio: float) -> PhraseModel:

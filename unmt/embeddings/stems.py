@@ -1,0 +1,107 @@
+"""Unsupervised stemming: the forms of a word pool their counts, and a rare compound joins its last part.
+
+Two words are taken for forms of one if they differ only in a pair of endings that many other pairs of words
+differ in (Gaussier 1999). Where both are frequent enough to tell, their contexts must also be alike.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unmt.data.words import WordCorpus, is_literal
+from unmt.embeddings.contexts import BOUNDARY, NEARBY, Contexts, group_by, token_stream
+from unmt.embeddings.retrieval import normalize_rows
+from unmt.embeddings.spelling import fold
+
+_SHORTEST_STEM = 3
+_LONGEST_ENDING = 3
+_ALTERNATIONS = 200  # pairs of endings kept
+_SAMPLE = 20_000  # frequent words that the endings are learnt from
+RELIABLE = 8  # occurrences from which a word's own contexts are trusted
+_CHECKED = 6000  # at most this many words have their contexts compared
+_QUANTILE = 0.75
+_COMPOUND = 8
+
+
+def _splits(word: str, shortest: int = _SHORTEST_STEM) -> Iterator[tuple[str, str]]:
+    """(stem, ending), the longest stem first."""
+    for cut in range(len(word), max(shortest, len(word) - _LONGEST_ENDING) - 1, -1):
+        yield word[:cut], word[cut:]
+
+
+def _alternations(words: Sequence[str]) -> set[tuple[str, str]]:
+    """The pairs of endings that follow the same stem most often, each in both orders."""
+    endings = defaultdict(set)
+    for word in words[:_SAMPLE]:
+        for stem, ending in _splits(word, _SHORTEST_STEM + 1):
+            endings[stem].add(ending)
+    pairs = (pair for seen in endings.values() for pair in combinations(sorted(seen), 2))
+    counts = Counter(pair for pair in pairs if pair[0][:1] != pair[1][:1])
+    common = {pair for pair, count in counts.most_common(_ALTERNATIONS) if count >= 5}
+    return common | {(second, first) for first, second in common} | {("", "")}
+
+
+def _context_check(corpus: WordCorpus, stem_of: NDArray[np.int32]) -> Callable[[int, int], bool]:
+    """Whether a word may join a more frequent one: it is rare, or the same stems occur near both."""
+    checked = min(int((corpus.counts >= RELIABLE).sum()), _CHECKED)
+    if not checked:
+        return lambda word, head: True
+    words = token_stream(corpus.sentences)
+    contexts = Contexts(np.append(stem_of, np.int32(BOUNDARY))[words], min(checked, 1000))
+    counts = contexts.count(group_by(words, np.arange(len(words)), checked), np.ones(checked, np.int64))
+    vectors = normalize_rows(contexts.associations(counts)[:, NEARBY])
+    thresholds = np.quantile(vectors @ vectors[:500].T, _QUANTILE, axis=1)
+    return lambda word, head: word >= checked or vectors[word] @ vectors[head] >= thresholds[word]
+
+
+def last_part(word: str, known: Mapping[str, int]) -> int | None:
+    """The longest known word that ends this one, if another known word, give or take a link, precedes it."""
+    for cut in range(3, len(word) - 3):
+        linked = word[cut - 1] == "-" or any(stem in known for stem, _ in _splits(word[:cut]))
+        if linked and word[cut:] in known:
+            return known[word[cut:]]
+    return None
+
+
+def _heads(words: Sequence[str], counts: NDArray, may_join: Callable[[int, int], bool]) -> NDArray[np.int64]:
+    """For each word, the most frequent form of its stem."""
+    alternations = _alternations(words)
+    heads = list(range(len(words)))
+    forms: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)  # stem -> (ending, head)
+    for i, word in enumerate(words):
+        related = (
+            head
+            for stem, ending in _splits(word)
+            for other, head in forms.get(stem, ())
+            if (ending, other) in alternations and may_join(i, head)
+        )
+        heads[i] = next(related, i)
+        if heads[i] == i or counts[i] >= RELIABLE:
+            for stem, ending in _splits(word):
+                forms[stem].append((ending, heads[i]))
+    return np.array(heads, np.int64)
+
+
+def _numbered(heads: NDArray[np.int64], counts: NDArray) -> NDArray[np.int32]:
+    order = np.argsort(-np.bincount(heads, counts, len(heads)), kind="stable")
+    return np.argsort(order).astype(np.int32)[heads]
+
+
+def find_stems(corpus: WordCorpus) -> NDArray[np.int32]:
+    """The stem of each word, as a number from the most frequent stem down."""
+    words = ["" if is_literal(word) else fold(word) for word in corpus.words]  # "" has no splits
+    by_spelling = _numbered(_heads(words, corpus.counts, lambda word, head: True), corpus.counts)
+    heads = _heads(words, corpus.counts, _context_check(corpus, by_spelling))
+
+    totals = np.bincount(heads, corpus.counts, len(words))
+    known = {
+        word: head for word, head in zip(words[::-1], heads[::-1], strict=True) if totals[head] >= _COMPOUND
+    }
+    parents = np.arange(len(words))
+    for head in np.flatnonzero((totals > 0) & (totals < _COMPOUND)):
+        if (part := last_part(words[head], known)) is not None:
+            parents[head] = part
+    return _numbered(parents[heads], corpus.counts)
