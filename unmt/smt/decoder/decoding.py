@@ -15,7 +15,7 @@ from unmt.errors import UserError
 from unmt.smt.decoder.features import read_derivations
 from unmt.smt.decoder.nbest import distinct_paths
 from unmt.smt.decoder.options import WordMap, collect_options
-from unmt.smt.decoder.stacks import ARC, Lattice, Rules, search
+from unmt.smt.decoder.stacks import ARC, Lattice, Rules, search_sentences
 from unmt.smt.decoder.translations import Translations
 from unmt.smt.model import PhraseModel
 from unmt.smt.threads import thread_map
@@ -71,7 +71,7 @@ def _batches(sentences: Ragged, most_tokens: int) -> list[Ragged]:
     return [sentences.take(np.arange(*ends)) for ends in pairwise([*cuts, len(sentences)])]
 
 
-def _rules(model: PhraseModel, effort: Search) -> Rules:
+def _rules(model: PhraseModel, search: Search) -> Rules:
     # Where tuning has left the language model little say, the table's weights give the scale.
     nat = max(abs(model.weight("lm")), np.abs(model.weights[model.groups["table"]]).sum() / 4) or 1.0
     return Rules(
@@ -79,21 +79,21 @@ def _rules(model: PhraseModel, effort: Search) -> Rules:
         model.weight("distortion"),
         int(model.distortion_limit),
         model.table.reordering is not None,
-        float(effort.margin * nat),
-        float(effort.optimism * nat),
+        float(search.margin * nat),
+        float(search.optimism * nat),
     )
 
 
 def _decode_batch(
-    model: PhraseModel, words: WordMap, effort: Search, nbest: int, keep_literals: bool, sentences: Ragged
+    model: PhraseModel, words: WordMap, search: Search, nbest: int, keep_literals: bool, sentences: Ragged
 ) -> Translations:
-    options = collect_options(model, words, sentences, effort.table_limit, keep_literals)
+    options = collect_options(model, words, sentences, search.table_limit, keep_literals)
     lengths, arcs = sentences.lengths, 1 if nbest == 1 else NBEST_ARCS
-    lattice = Lattice.allocate(lengths.max(initial=0), effort.beam, arcs, model.distortion_limit)
-    run = partial(search, options, model.lm.automaton, _rules(model, effort), lattice)
+    lattice = Lattice.allocate(lengths.max(initial=0), search.beam, arcs, model.distortion_limit)
+    run = partial(search_sentences, options, model.lm.automaton, _rules(model, search), lattice)
     best = np.zeros(len(sentences.values), ARC)  # a step that is left unwritten has a `stop` of 0
     empty_score = model.weight("lm") * model.lm.score([[]])[0]
-    sizes = np.ones(len(sentences), np.int64)
+    sizes = np.ones(len(sentences), np.int64)  # hypotheses per sentence
     if nbest == 1:
         run(sentences.offsets, best)
         steps, counts = best[best["stop"] > 0], sentences.keep(best["stop"] > 0).lengths

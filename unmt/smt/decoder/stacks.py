@@ -62,7 +62,7 @@ class Lattice(NamedTuple):
 
 
 @kernel
-def search(
+def search_sentences(
     options: Options, lm: Automaton, rules: Rules, lattice: Lattice, offsets: NDArray, steps: NDArray
 ) -> None:
     """Search the sentences that `offsets` delimit among the tokens. The last one's lattice stays.
