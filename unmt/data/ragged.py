@@ -77,3 +77,9 @@ class Ragged:
     def keep(self, mask: NDArray[np.bool_]) -> "Ragged":
         """The same rows, with only the values where `mask` is true."""
         return Ragged(self.values[mask], offsets_of(mask)[self.offsets])
+
+    def prepended(self, value: int) -> "Ragged":
+        return Ragged(np.insert(self.values, self.offsets[:-1], value), offsets_of(self.lengths + 1))
+
+    def appended(self, value: int) -> "Ragged":
+        return Ragged(np.insert(self.values, self.offsets[1:], value), offsets_of(self.lengths + 1))

@@ -28,6 +28,10 @@ class Translator(ABC):
         """Write everything `load` needs into an existing folder, with no pickles."""
 
     @abstractmethod
+    def with_beam(self, beam: int) -> Self:
+        """The same model, searching with this many hypotheses."""
+
+    @abstractmethod
     def fits(self, sentence: str) -> bool:
         """Whether a sentence is short enough to be translated in one piece."""
 

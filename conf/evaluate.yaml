@@ -1,0 +1,6 @@
+defaults:
+  - common
+  - data: demo
+  - _self_
+
+model: null  # a model folder

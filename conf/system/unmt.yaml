@@ -1,0 +1,4 @@
+# Unsupervised neural translation with no pretraining.
+defaults:
+  - /options/Unmt@_here_
+  - _self_

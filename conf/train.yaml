@@ -1,0 +1,11 @@
+defaults:
+  - common
+  - system: xlm_unmt
+  - data: demo
+  - model: transformer
+  - mapping: cooccurrence
+  - trainer: default
+  - logger: csv
+  - _self_
+
+seed: 1

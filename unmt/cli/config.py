@@ -1,0 +1,85 @@
+"""Hydra's side of the commands: composing a config, and turning its groups into checked dataclasses.
+
+A YAML file in `conf/` names a dataclass in `_target_`. The options and their defaults are that class's fields,
+so each default is written once.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from unmt.errors import UserError
+from unmt.options import choose, defaults
+
+Config = dict[str, Any]
+
+
+def run(
+    name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str], kinds: Sequence[type]
+) -> None:
+    """Call `job(config, output folder)` once or, under `-m`, for each combination.
+
+    YAML files can take their options from any of `kinds`, as `/options/ClassName`.
+    """
+    for kind in kinds:
+        node = {"_target_": f"{kind.__module__}.{kind.__name__}", **defaults(kind)}
+        ConfigStore.instance().store(group="options", name=kind.__name__, node=node)
+    OmegaConf.register_new_resolver("first_set", lambda given, default: str(given or default), replace=True)
+
+    def task(config: DictConfig) -> Any:
+        values: Any = OmegaConf.to_container(config, resolve=True)
+        return job(values, Path(HydraConfig.get().runtime.output_dir))
+
+    sweep = bool({"-m", "--multirun"} & set(arguments))
+    sys.argv = [f"unmt {name}", *(_quoted(argument, sweep) for argument in arguments)]
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise, so that we can say it in one line
+    try:
+        hydra.main(str(files("unmt.conf")), name, version_base="1.3")(task)()
+    except (HydraException, MissingConfigException, OmegaConfBaseException) as error:
+        raise UserError(_one_line(error)) from None
+
+
+def instantiate(config: Config, group: str) -> Any:
+    """The dataclass that a config group names, with its options checked."""
+    if not isinstance(config[group], dict):
+        raise UserError(f"{group}={config[group]} is not one of the choices in conf/{group}")
+    options = dict(config[group])
+    return choose(resolve_name(options.pop("_target_")), group, options)
+
+
+def _quoted(argument: str, sweep: bool) -> str:
+    """Quote a value that Hydra's grammar would reject or split, such as the file name `čeština (1).txt`."""
+    key, equals, value = argument.partition("=")
+    if not equals or key.startswith("-"):
+        return argument
+    try:
+        if not OverridesParser.create().parse_override(argument).is_sweep_override() or sweep:
+            return argument
+    except HydraException:
+        pass
+    parts = value.split(",") if sweep else [value]
+    return f"{key}={','.join(QuotedString(part, Quote.single).with_quotes() for part in parts)}"
+
+
+def _one_line(error: Exception) -> str:
+    text = str(error).strip() or str(error.__cause__)
+    if match := re.search(r"Could not override '([^']+)'", text):
+        return f"unknown option {match[1]}; add --cfg job to list the options"
+    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+        group, _, choice = error.missing_cfg_file.rpartition("/")
+        return f"unknown {group}={choice}; choose from {', '.join(error.options)}"
+    return text.split("\n")[0]

@@ -1,0 +1,57 @@
+"""What a job leaves in its output folder, and prints."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+from unmt.data.corpora import Files, read_aligned
+from unmt.data.text import write_lines
+from unmt.errors import UserError
+from unmt.evaluation.scores import Scores, score
+from unmt.translators.base import Translator
+from unmt.translators.folder import INDEX
+
+SAMPLES = 3
+
+
+def check_replaceable(model: Path) -> None:
+    if model.exists() and not (model / INDEX).exists() and (model.is_file() or any(model.iterdir())):
+        raise UserError(f"{model} exists and is not a model folder; choose another output_dir")
+
+
+def publish(model: Path, destination: Path) -> None:
+    """Copy a model folder out of the cache. The destination never holds half of one."""
+    partial = destination.with_name(f".{destination.name}.partial")
+    retired = destination.with_name(f".{destination.name}.old")
+    for leftover in (partial, retired):
+        shutil.rmtree(leftover, ignore_errors=True)
+    shutil.copytree(model, partial)
+    if destination.exists():
+        destination.rename(retired)
+    partial.rename(destination)
+    shutil.rmtree(retired, ignore_errors=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    path.write_text(json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
+
+
+def score_test_set(translator: Translator, files: Files, folder: Path) -> dict[str, Scores]:
+    """Translate in every direction that the model has, keep the output, and print scores and samples."""
+    text, scores = read_aligned(files), {}
+    for src, tgt in permutations(text, 2):
+        if (src, tgt) in translator.directions:
+            translations = translator.translate(text[src], src, tgt)
+            write_lines(folder / f"test.{src}-{tgt}.txt", translations)
+            result = scores[f"{src}-{tgt}"] = score(translations, text[tgt], tgt)
+            print(f"\n{src}-{tgt}: BLEU {result['bleu']:.1f} (lower-cased), chrF {result['chrf']:.1f}")
+            for row in zip(text[src][:SAMPLES], translations, text[tgt], strict=False):
+                print_sample(dict(zip(("source", "translation", "reference"), row, strict=True)))
+    return scores
+
+
+def print_sample(sample: Mapping[str, str]) -> None:
+    print("".join(f"  {label.replace('_', ' '):<12} {text}\n" for label, text in sample.items()))

@@ -1,0 +1,58 @@
+"""The output layer, and a cross-entropy that never holds all its logits at once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+BLOCK = {"cpu": 1 << 20, "cuda": 1 << 27}  # logits at a time: what stays in a CPU's cache, or fills a GPU
+
+
+@dataclass(frozen=True)
+class OutputLayer:
+    """The tied projection onto the pieces that one language may use. Scores are over `pieces`."""
+
+    pieces: Tensor  # [V] ascending ids
+    weight: Tensor  # [V, D]
+    bias: Tensor  # [V]
+
+    def __call__(self, states: Tensor) -> Tensor:
+        return F.linear(states, self.weight, self.bias)
+
+    def loss(self, states: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        """Cross-entropy summed over states [N, D], whose targets [N] must be among `pieces`."""
+        columns = torch.searchsorted(self.pieces, targets)
+        return _CrossEntropy.apply(states, self.weight, self.bias, columns, smoothing, torch.is_grad_enabled())
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """Works through the rows in blocks, and takes each block's gradient while its logits are at hand."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor, columns: Tensor, smoothing: float, train: bool
+    ) -> Tensor:
+        d_states, d_weight, d_bias = (torch.zeros_like(x) for x in (states, weight, bias))
+        device = states.device.type
+        if torch.is_autocast_enabled(device):
+            states, weight, bias = (x.to(torch.get_autocast_dtype(device)) for x in (states, weight, bias))
+        total, size = d_bias.new_zeros(()), max(256, BLOCK[device] // len(weight))
+        for start in range(0, len(states), size):
+            block, wanted = states[start : start + size], columns[start : start + size, None]
+            log_p = F.linear(block, weight, bias).log_softmax(1, dtype=total.dtype)
+            total -= (1 - smoothing) * log_p.gather(1, wanted).sum() + smoothing / len(weight) * log_p.sum()
+            if train:
+                errors = log_p.exp_().sub_(smoothing / len(weight))
+                errors.scatter_(1, wanted, errors.gather(1, wanted) - (1 - smoothing))
+                d_bias += errors.sum(0)
+                errors = errors.to(weight.dtype)
+                d_states[start : start + size] = errors @ weight
+                d_weight += errors.T @ block
+        ctx.save_for_backward(d_states, d_weight, d_bias)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        return (*(gradient * scale for gradient in ctx.saved_tensors), None, None, None)

@@ -1,0 +1,90 @@
+"""Greedy, sampled and beam search. Finished sentences leave the batch, and no output is empty."""
+
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from unmt.data.ragged import Ragged
+from unmt.data.subwords import END, START
+
+
+class Decoder(Protocol):
+    pieces: Tensor  # [V] the piece that each column of the scores stands for
+
+    def step(self, tokens: Tensor) -> Tensor:
+        """Scores [hypotheses, V] for the piece after `tokens`. A sentence's hypotheses are consecutive."""
+
+    def select(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:
+        """Go on with these hypotheses and, if given, only these sentences."""
+
+
+def greedy_search(decoder: Decoder, limits: Tensor, temperature: float = 0.0) -> Ragged:
+    """The best next piece each time or, above temperature 0, a sampled one; at most `limits` [B] pieces."""
+    end = int(torch.searchsorted(decoder.pieces, END))
+    output = limits.new_full((len(limits), int(limits.max()) + 1), END)
+    sentences = torch.arange(len(limits), device=limits.device)
+    tokens = torch.full_like(limits, START)
+    running = torch.ones_like(limits, dtype=torch.bool)
+    for length in range(output.size(1) - 1):
+        scores = decoder.step(tokens)
+        if length == 0:
+            scores[:, end] = -torch.inf
+        if temperature:
+            columns = torch.multinomial((scores / temperature).softmax(1), 1)[:, 0]
+        else:
+            columns = scores.max(1).indices
+        tokens = decoder.pieces[columns].masked_fill_(~running, END)
+        output[sentences, length] = tokens
+        running &= (tokens != END) & (length + 1 < limits)
+        count = int(running.sum())
+        if count == 0:
+            break
+        count += -count % 8  # few shapes, for the matrix kernels' sake
+        if count <= 0.75 * len(running):  # dropping rows copies the cache, so wait until it pays
+            left = running.argsort(descending=True, stable=True)[:count]
+            decoder.select(left, left)
+            sentences, tokens, running, limits = sentences[left], tokens[left], running[left], limits[left]
+    return _until_end(output)
+
+
+def beam_search(decoder: Decoder, limits: Tensor, beam: int) -> Ragged:
+    """The output with the best mean log-probability. A sentence is done once `beam` hypotheses have ended."""
+    end = int(torch.searchsorted(decoder.pieces, END))
+    count, device = len(limits), limits.device
+    output = limits.new_full((count, int(limits.max()) + 1), END)
+    best = torch.full((count,), -torch.inf, device=device)
+    sentences, ended = torch.arange(count, device=device), torch.zeros_like(limits)
+    history = limits.new_full((count, 1), START)  # [hypotheses, length + 1]
+    totals = torch.zeros(count, 1, device=device)  # [sentences, hypotheses each]
+    for length in range(output.size(1)):
+        scores = decoder.step(history[:, -1]).log_softmax(1).unflatten(0, totals.shape) + totals[..., None]
+        endings = scores[..., end].clone()
+        scores[..., end] = -torch.inf
+        first_rows = torch.arange(len(totals), device=device) * totals.size(1)
+        totals, choices = scores.flatten(1).topk(min(beam, scores[0].numel()))
+
+        if length > 0:  # an ending counts if it is among the `beam` best continuations
+            at_limit = length >= limits
+            cutoff = torch.cat([totals, endings], dim=1).topk(totals.size(1)).values[:, -1:]
+            ending = (endings >= cutoff) | at_limit[:, None]
+            means, which = (endings / (length + 1)).masked_fill_(~ending, -torch.inf).max(1)
+            better = (means > best[sentences]).nonzero()[:, 0]
+            best[sentences[better]] = means[better]
+            output[sentences[better], :length] = history[(first_rows + which)[better], 1:]
+            ended = (ended + ending.sum(1)).masked_fill_(at_limit, beam)
+
+        left = (ended < beam).nonzero()[:, 0]
+        if len(left) == 0:
+            break
+        parents = (first_rows[:, None] + choices // scores.size(2))[left].flatten()
+        tokens = decoder.pieces[choices[left].flatten() % scores.size(2)]
+        history = torch.cat([history[parents], tokens[:, None]], dim=1)
+        decoder.select(parents, left if len(left) < len(sentences) else None)
+        sentences, ended, totals, limits = sentences[left], ended[left], totals[left], limits[left]
+    return _until_end(output)
+
+
+def _until_end(output: Tensor) -> Ragged:
+    rows = output.cpu().numpy()
+    return Ragged.from_rows(row[:length] for row, length in zip(rows, (rows == END).argmax(1), strict=True))

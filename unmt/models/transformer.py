@@ -1,0 +1,117 @@
+"""XLM's Transformer: token, position and language embeddings, tied output weights, one model for all languages.
+
+Learned positions, a norm on the embeddings, GELU and optional post-norm make it a superset of BERT's layout,
+and CTranslate2 has all four.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from unmt.data.subwords import POSITIONS
+from unmt.models.architecture import Architecture
+from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache
+from unmt.models.output import OutputLayer
+from unmt.models.packed import Packed
+
+
+class Embeddings(nn.Module):
+    def __init__(self, shape: Architecture, vocabulary: int, languages: int) -> None:
+        super().__init__()
+        self.tokens = nn.Embedding(vocabulary, shape.width)
+        self.positions = nn.Embedding(POSITIONS, shape.width)
+        self.languages = nn.Embedding(languages, shape.width)
+        self.norm = nn.LayerNorm(shape.width)
+        self.dropout = Dropout(shape.dropout)
+
+        scale = 0.5 * shape.width**-0.5
+        nn.init.normal_(self.tokens.weight, std=scale)
+        nn.init.normal_(self.languages.weight, std=scale / 4)
+        # Positions start as sinusoids, so that a short run need not learn which ones are neighbours.
+        angles = torch.outer(torch.arange(POSITIONS), 1000 ** -torch.linspace(0, 1, shape.width // 2))
+        self.positions.weight.data.copy_(scale * torch.cat([angles.sin(), angles.cos()], dim=1))
+
+    def forward(self, tokens: Tensor, positions: Tensor, languages: Tensor) -> Tensor:
+        return self.dropout(
+            self.norm(self.tokens(tokens) + self.positions(positions) + self.languages(languages))
+        )
+
+
+class Transformer(nn.Module):
+    """An encoder and a decoder over shared embeddings; with no decoder layers, a language model."""
+
+    allowed: Tensor  # [languages, V] which pieces each language may be written with
+
+    def __init__(self, shape: Architecture, vocabulary: int, languages: int) -> None:
+        super().__init__()
+        self.shape = shape
+        layer = (shape.width, shape.heads, shape.feed_forward, shape.dropout, shape.pre_norm)
+        self.embeddings = Embeddings(shape, vocabulary, languages)
+        self.encoder = nn.ModuleList(EncoderLayer(*layer) for _ in range(shape.encoder_layers))
+        self.encoder_norm = nn.LayerNorm(shape.width) if shape.pre_norm else nn.Identity()
+        self.decoder = nn.ModuleList(DecoderLayer(*layer) for _ in range(shape.decoder_layers))
+        self.decoder_norm = nn.LayerNorm(shape.width) if shape.pre_norm and self.decoder else nn.Identity()
+        self.output_bias = nn.Parameter(torch.zeros(vocabulary))
+        self.register_buffer("allowed", torch.ones(languages, vocabulary, dtype=torch.bool))
+
+    @property
+    def device(self) -> torch.device:
+        return self.output_bias.device
+
+    def encode(self, source: Packed, causal: bool = False) -> Tensor:
+        states = self.embeddings(source.tokens, source.positions, source.languages)
+        for layer in self.encoder:
+            states = layer(states, source, causal)
+        return self.encoder_norm(states)
+
+    def decode(self, target: Packed, memory: Tensor, source: Packed) -> Tensor:
+        states = self.embeddings(target.tokens, target.positions, target.languages)
+        for layer in self.decoder:
+            states = layer(states, target, memory, source)
+        return self.decoder_norm(states[: target.size])
+
+    def output_layer(self, language: int | None = None) -> OutputLayer:
+        """The output layer of one language, or of all together."""
+        pieces = (self.allowed.any(0) if language is None else self.allowed[language]).nonzero()[:, 0]
+        weight = self.embeddings.tokens.weight
+        return OutputLayer(pieces, weight.index_select(0, pieces), self.output_bias.index_select(0, pieces))
+
+    def start(self, source: Packed, language: int) -> "Decoding":
+        return Decoding(self, source, language)
+
+    def start_from(self, pretrained: "Transformer") -> None:
+        """Copy a language model into the encoder and the decoder. Cross-attention stays random."""
+        weights = {name: value for name, value in pretrained.state_dict().items() if name != "allowed"}
+        as_decoder = {name.replace("encoder", "decoder", 1): value for name, value in weights.items()}
+        self.load_state_dict(as_decoder | weights, strict=False)
+
+
+class Decoding:
+    """Incremental decoding of a batch with a key-value cache: all that search sees of the model."""
+
+    def __init__(self, model: Transformer, source: Packed, language: int) -> None:
+        self.model, self.mask = model, source.mask
+        self.layers = [layer for layer in model.decoder if isinstance(layer, DecoderLayer)]
+        memory = model.encode(source)
+        memories = [layer.read(memory, source) for layer in self.layers]
+        self.caches = [LayerCache.of(memory) for memory in memories]
+        output = model.output_layer(language)
+        # Cast once to the precision in use, not at every step.
+        self.output = OutputLayer(output.pieces, output.weight.to(memories[0].dtype), output.bias)
+        self.pieces = output.pieces
+        self.language = torch.tensor(language, device=model.device)
+        self.position = torch.zeros_like(self.language)
+
+    def step(self, tokens: Tensor) -> Tensor:
+        states = self.model.embeddings(tokens, self.position, self.language)
+        for layer, cache in zip(self.layers, self.caches, strict=True):
+            states = layer.step(states, cache, self.mask)
+        self.position = self.position + 1
+        return self.output(self.model.decoder_norm(states)).float()
+
+    def select(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:
+        for cache in self.caches:
+            cache.past = cache.past.index_select(0, hypotheses)
+            if sentences is not None:
+                cache.memory = cache.memory.index_select(0, sentences)
+        if sentences is not None:
+            self.mask = self.mask.index_select(0, sentences)

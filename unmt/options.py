@@ -1,0 +1,48 @@
+"""Settings are dataclasses. These helpers check a user's values against their types and ranges."""
+
+from dataclasses import MISSING, asdict, field, fields, is_dataclass
+from typing import Annotated, Any, TypeVar
+
+from annotated_types import Ge, Gt, Lt
+from pydantic import TypeAdapter, ValidationError
+
+from unmt.errors import UserError
+
+Count = Annotated[int, Ge(1)]
+Natural = Annotated[int, Ge(0)]
+Positive = Annotated[float, Gt(0)]
+Weight = Annotated[float, Ge(0)]
+Probability = Annotated[float, Ge(0), Lt(1)]
+
+Overrides = dict[str, Any]  # some of a dataclass's fields; None leaves the choice to the recipe
+Settings = TypeVar("Settings")
+
+
+def defaults(kind: Any) -> dict[str, Any]:
+    """A dataclass's fields as plain nested values, None where it has no default."""
+    values = {}
+    for option in fields(kind):
+        value = option.default if option.default_factory is MISSING else option.default_factory()
+        plain = asdict(value) if is_dataclass(value) and not isinstance(value, type) else value
+        values[option.name] = None if value is MISSING else plain
+    return values
+
+
+def overrides_of(kind: type) -> Any:
+    """Declares a field of `Overrides` for the given dataclass."""
+    return field(default_factory=lambda: defaults(kind))
+
+
+def choose(kind: type[Settings], name: str, given: Overrides, **planned: Any) -> Settings:
+    """Checked settings from the user's values, with the planned ones wherever the user gave none."""
+    values = planned | {key: value for key, value in given.items() if value is not None}
+    try:
+        return TypeAdapter(kind).validate_python(values, extra="forbid")
+    except ValidationError as error:
+        problem = error.errors()[0]
+        setting = ".".join(map(str, [name, *problem["loc"]])).lstrip(".")
+        if problem["type"] == "missing":
+            raise UserError(f"{setting} must be set") from None
+        if problem["type"] == "unexpected_keyword_argument":
+            raise UserError(f"unknown option {setting}") from None
+        raise UserError(f"{setting}={problem['input']}: {problem['msg']}") from None

@@ -1,0 +1,78 @@
+"""A stage: frozen settings and upstream stages, from which one folder is made."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from unmt.journal import Journal
+
+Facts = dict[str, Any]  # what a stage reports, as JSON; "warnings" are repeated whenever it is reused
+
+
+@dataclass(frozen=True)
+class Workspace:
+    output: Path  # empty at the start
+    scratch: Path  # survives an interruption, and is deleted at the end
+    journal: Journal
+    folder_of: Callable[["Stage | Path"], Path]  # a stage's output; a path stands for itself
+
+
+class Stage(ABC):
+    """Subclasses are frozen dataclasses. Every field is in the cache key, unless declared with `unkeyed`."""
+
+    version: ClassVar[int] = 1  # raise it when the same settings come to give another result
+    distributed: ClassVar[bool] = False  # whether every launched rank takes part
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """Unique within a recipe. For people only: it is not in the key."""
+
+    @property
+    def summary(self) -> str:
+        """The sizes that were chosen, to print before anything runs."""
+        return ""
+
+    @abstractmethod
+    def run(self, work: Workspace) -> Facts | None: ...
+
+
+def unkeyed() -> Any:
+    """Declares a field that says how or where a stage runs, not what it makes."""
+    return field(compare=False)
+
+
+def describe(value: Any, of_input: Callable[[Stage | Path], Any]) -> Any:
+    """A stage's keyed fields as plain values, with `of_input` of each upstream stage and each path."""
+
+    def inner(item: Any) -> Any:
+        return of_input(item) if isinstance(item, Stage | Path) else describe(item, of_input)
+
+    if is_dataclass(value):
+        settings = {f.name: inner(getattr(value, f.name)) for f in fields(value) if f.compare}
+        return {"type": type(value).__name__, **settings}
+    if isinstance(value, Mapping):
+        return {key: inner(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [inner(item) for item in value]
+    return value
+
+
+def graph(*goals: Stage) -> Iterator[Stage]:
+    """The goals and all that they need, once each, upstream first."""
+    seen: set[int] = set()
+
+    def visit(stage: Stage) -> Iterator[Stage]:
+        if id(stage) not in seen:
+            seen.add(id(stage))
+            inputs: list[Stage | Path] = []
+            describe(stage, inputs.append)
+            for upstream in inputs:
+                if isinstance(upstream, Stage):
+                    yield from visit(upstream)
+            yield stage
+
+    for goal in goals:
+        yield from visit(goal)

@@ -1,0 +1,133 @@
+"""The gradient stages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from unmt.data.corpora import Files, read_aligned
+from unmt.data.lm_stream import LmObjectives, LmStream
+from unmt.data.ragged import Ragged
+from unmt.data.streams import Stream
+from unmt.data.subwords import MAX_PIECES
+from unmt.data.translation_stream import TranslationObjectives, TranslationStream
+from unmt.data.vocabulary import Vocabulary
+from unmt.hardware import Hardware, launched_rank
+from unmt.models.architecture import Architecture
+from unmt.pipeline.stage import Facts, Stage, Workspace, unkeyed
+from unmt.stages.pieces import PairStage, Pieces
+from unmt.stages.text import Monolingual
+from unmt.systems.base import System
+from unmt.systems.fit import fit
+from unmt.systems.optimization import Optimization
+from unmt.systems.unmt import UnmtSystem
+from unmt.systems.xlm import XlmSystem
+from unmt.translators import folder
+from unmt.translators.network import Network
+from unmt.translators.neural import NeuralTranslator
+
+
+@dataclass(frozen=True)
+class GradientStage(Stage):
+    """Trains a network on each language's pieces, and writes a model folder."""
+
+    hardware: Hardware = unkeyed()
+    vocabulary: Stage | Path
+    pieces: Mapping[str, Pieces]
+    pairs: tuple[PairStage, ...]
+    architecture: Architecture
+    optimization: Optimization
+    seed: int
+
+    distributed = True
+
+    @property
+    def summary(self) -> str:
+        shape, plan, hardware = self.architecture, self.optimization, self.hardware
+        return (
+            f"{shape.encoder_layers}+{shape.decoder_layers} layers of {shape.width}, "
+            f"{plan.steps:,} updates of {plan.tokens:,} tokens, {plan.optimizer} at {plan.learning_rate:g}, "
+            f"on {hardware.ranks} {hardware.accelerator} rank(s) in {hardware.precision}"
+        )
+
+    def network(self, work: Workspace) -> Network:
+        torch.manual_seed(self.seed)
+        return Network.create(self.architecture, Vocabulary.load(work.folder_of(self.vocabulary)))
+
+    def files(self, work: Workspace, name: str) -> list[Path]:
+        return [work.folder_of(pieces) / name for pieces in self.pieces.values()]
+
+    def train(self, work: Workspace, system: System, stream: Stream, model: folder.Savable) -> Facts:
+        result = fit(self.name, system, stream, self.hardware, work.scratch, work.journal)
+        if launched_rank():
+            return {}
+        folder.save(model, work.output)
+        facts: Facts = {
+            "selected_step": result.best_step,
+            "score": result.best_score,
+            "held_out": result.best_metrics,
+        }
+        if result.best_score is None:
+            facts["warnings"] = [
+                f"{self.name}: every checkpoint copied its input or collapsed; the last is kept"
+            ]
+        return facts
+
+
+@dataclass(frozen=True)
+class Pretraining(GradientStage):
+    objectives: LmObjectives
+
+    name = "xlm"
+
+    def run(self, work: Workspace) -> Facts:
+        network = self.network(work)
+        languages = network.vocabulary.languages
+        stream = LmStream(
+            self.objectives,
+            self.files(work, "train"),
+            [stage.pairs(work, languages) for stage in self.pairs],
+            len(network.vocabulary.subwords),
+            self.optimization.tokens,
+            self.seed,
+        )
+        held_out = [Ragged.load(prefix) for prefix in self.files(work, "held_out")]
+        system = XlmSystem(network.model, self.optimization, stream, languages, held_out)
+        return self.train(work, system, stream, network)
+
+
+@dataclass(frozen=True)
+class Translation(GradientStage):
+    objectives: TranslationObjectives
+    pretrained: Stage | Path | None
+    texts: Mapping[str, Monolingual]
+    references: Files
+
+    name = "unmt"
+
+    def run(self, work: Workspace) -> Facts:
+        network, corpora = self.network(work), self.files(work, "train")
+        if self.pretrained:
+            network.model.start_from(Network.load(work.folder_of(self.pretrained)).model)
+        if self.objectives.own_pieces_only:
+            used = np.stack([np.load(path) for path in self.files(work, "used.npy")])
+            network.model.allowed.copy_(torch.from_numpy(used))
+        longest = max(np.quantile(Ragged.load(prefix).lengths, 0.995) for prefix in corpora)
+        translator = NeuralTranslator(network, min(MAX_PIECES, int(longest * 1.25)))
+
+        tokens = self.optimization.tokens
+        synthetic = [stage.pairs(work, network.vocabulary.languages) for stage in self.pairs]
+        stream = TranslationStream(
+            self.objectives, corpora, synthetic, self.optimization.steps, tokens, self.seed
+        )
+        system = UnmtSystem(
+            NeuralTranslator(network, translator.longest, beam=1, tokens=2 * tokens // self.hardware.ranks),
+            self.optimization,
+            self.objectives,
+            {language: Monolingual.held_out(work.folder_of(text)) for language, text in self.texts.items()},
+            read_aligned(self.references),
+            self.seed,
+        )
+        return self.train(work, system, stream, translator)

@@ -1,0 +1,134 @@
+"""Stages that turn text into memory-mapped piece ids for the neural systems."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from unmt.data.corpora import Files
+from unmt.data.sentences import split_to_fit
+from unmt.data.streams import Pairs
+from unmt.data.subwords import END, MAX_PIECES, Subwords
+from unmt.data.text import read_lines
+from unmt.data.vocabulary import Vocabulary
+from unmt.errors import UserError
+from unmt.pipeline.stage import Facts, Stage, Workspace
+from unmt.stages.text import Monolingual
+from unmt.translators.folder import load
+
+
+@dataclass(frozen=True)
+class JointVocabulary(Stage):
+    texts: Mapping[str, Monolingual]
+    size: int
+
+    name = "subwords"
+
+    @property
+    def summary(self) -> str:
+        return f"up to {self.size:,} joint BPE pieces"
+
+    def run(self, work: Workspace) -> Facts:
+        folders = {language: work.folder_of(text) for language, text in self.texts.items()}
+        orthographies = {language: Monolingual.orthography(folder) for language, folder in folders.items()}
+        sentences = (
+            orthographies[language].truecase(sentence)
+            for language, folder in folders.items()
+            for sentence in Monolingual.sample(folder)
+        )
+        subwords = Subwords.learn(sentences, self.size)
+        Vocabulary(subwords, orthographies).save(work.output)
+        return {"pieces": len(subwords)}
+
+
+@dataclass(frozen=True)
+class Pieces(Stage):
+    """A language's `train` and `held_out` sentences as piece ids, and which pieces it uses."""
+
+    vocabulary: Stage | Path
+    text: Monolingual
+    language: str
+
+    @property
+    def name(self) -> str:
+        return f"pieces.{self.language}"
+
+    def run(self, work: Workspace) -> None:
+        vocabulary, text = Vocabulary.load(work.folder_of(self.vocabulary)), work.folder_of(self.text)
+        used = np.arange(len(vocabulary.subwords)) == END
+        for name, sentences in (
+            ("held_out", Monolingual.held_out(text)),
+            ("train", Monolingual.sentences(text)),
+        ):
+            pieces = (piece for s in sentences for piece in split_to_fit(s, vocabulary.subwords.fits))
+            rows = vocabulary.encode(pieces, self.language)
+            rows.save(work.output / name)
+            used[rows.values] = True
+        np.save(work.output / "used.npy", used)
+
+
+class PairStage(Stage):
+    """Writes sentence pairs as piece ids."""
+
+    vocabulary: Stage | Path
+    src: str
+    tgt: str
+
+    def pairs(self, work: Workspace, languages: list[str]) -> Pairs:
+        folder = work.folder_of(self)
+        return Pairs(
+            languages.index(self.src), languages.index(self.tgt), folder / "sources", folder / "targets"
+        )
+
+    def encode(self, work: Workspace, sources: Iterable[str], targets: Iterable[str]) -> Facts:
+        vocabulary = Vocabulary.load(work.folder_of(self.vocabulary))
+        sides = {
+            "sources": vocabulary.encode(sources, self.src),
+            "targets": vocabulary.encode(targets, self.tgt),
+        }
+        total = min(map(len, sides.values()))  # files may differ in their blank last lines
+        lengths = np.stack([side.lengths[:total] for side in sides.values()])
+        usable = np.flatnonzero((lengths.min(0) > 0) & (lengths.max(0) <= MAX_PIECES))
+        if not len(usable):
+            raise UserError(f"{self.name}: no sentence pair has 1 to {MAX_PIECES} subwords on both sides")
+        for name, side in sides.items():
+            side.take(usable).save(work.output / name)
+        return {"pairs": len(usable), "dropped": {"blank or over-long pairs": total - len(usable)}}
+
+
+@dataclass(frozen=True)
+class ParallelPairs(PairStage):
+    vocabulary: Stage | Path
+    src: str
+    tgt: str
+    files: Files
+
+    @property
+    def name(self) -> str:
+        return f"parallel.{self.src}-{self.tgt}"
+
+    def run(self, work: Workspace) -> Facts:
+        return self.encode(work, read_lines(self.files[self.src]), read_lines(self.files[self.tgt]))
+
+
+@dataclass(frozen=True)
+class SyntheticPairs(PairStage):
+    """Real target sentences, with any translator's translations of them as the sources."""
+
+    vocabulary: Stage | Path
+    src: str
+    tgt: str
+    translator: Stage
+    text: Monolingual
+    sentences: int  # at most
+
+    @property
+    def name(self) -> str:
+        return f"synthetic.{self.src}-{self.tgt}"
+
+    def run(self, work: Workspace) -> Facts:
+        real = list(Monolingual.sample(work.folder_of(self.text), self.sentences))
+        translations = load(work.folder_of(self.translator)).stream(real, self.tgt, self.src)
+        return self.encode(work, tqdm(translations, self.name, len(real), leave=False, disable=None), real)

@@ -1,0 +1,106 @@
+"""What all gradient systems share. A subclass turns a batch into a loss, and validates."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from torch import Tensor, nn
+
+from unmt.data.streams import BatchType, Shard, Update
+from unmt.errors import UserError
+from unmt.models.muon import Muon
+from unmt.models.transformer import Transformer
+from unmt.systems.optimization import Optimization
+
+MAX_SKIPPED = 10  # updates in a row with a non-finite gradient
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+
+class Loss(NamedTuple):
+    name: str  # objective/language
+    total: Tensor
+    predictions: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Validation:
+    score: float | None  # higher is better; None for a model that must not be selected
+    metrics: dict[str, float]
+    summary: str
+    samples: list[dict[str, str]] = field(default_factory=list)
+
+
+class System(pl.LightningModule, Generic[BatchType]):
+    def __init__(self, model: Transformer, optimization: Optimization, seed: int) -> None:
+        super().__init__()
+        self.model, self.optimization, self.seed = model, optimization, seed
+        self.skipped = 0
+
+    @abstractmethod
+    def loss(self, batch: BatchType) -> Loss: ...
+
+    @abstractmethod
+    def validate(self) -> Validation:
+        """Called on every rank, in eval mode and full precision; the result is the same on each."""
+
+    @property
+    def shard(self) -> Shard:
+        return Shard(self.trainer.global_rank, self.trainer.world_size)
+
+    def gather(self, value: Result) -> list[Result]:
+        """Every rank's value, in rank order."""
+        values = [value] * self.shard.ranks
+        if len(values) > 1:
+            torch.distributed.all_gather_object(values, value)
+        return values
+
+    def map_sharded(
+        self, function: Callable[[list[Item]], list[Result]], items: Sequence[Item]
+    ) -> list[Result]:
+        """`function(items)`, with each rank doing its share and no padding."""
+        shares = self.gather(function([items[i] for i in self.shard.rows(len(items))]))
+        return [shares[i % len(shares)][i // len(shares)] for i in range(len(items))]
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch  # it stays in NumPy until it has been noised and packed
+
+    def training_step(self, update: Update[BatchType]) -> dict[str, Any]:
+        seeds = np.random.SeedSequence([self.seed, update.step, self.global_rank])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))  # dropout and sampling resume exactly
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.optimization.rate_at(update.step)
+        losses = [self.loss(batch) for batch in update.batches]
+        return {
+            "loss": sum(loss.total * loss.weight for loss in losses) / len(losses),
+            "parts": [loss._replace(total=loss.total.detach()) for loss in losses],
+        }
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        # Gradients are already averaged, so all ranks skip a bad update together.
+        if nn.utils.clip_grad_norm_(self.parameters(), self.optimization.clip, foreach=True).isfinite():
+            self.skipped = 0
+            return
+        self.zero_grad()
+        self.skipped += 1
+        if self.skipped >= MAX_SKIPPED:
+            raise UserError(
+                f"the loss was not finite for {MAX_SKIPPED} updates in a row; lower learning_rate"
+            )
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        adamw: dict[str, Any] = {
+            "betas": (0.9, 0.98),
+            "weight_decay": self.optimization.weight_decay,
+            "fused": True,
+        }
+        if self.optimization.optimizer == "adam":
+            return torch.optim.AdamW(self.parameters(), **adamw)
+        matrices = [module.weight for module in self.modules() if isinstance(module, nn.Linear)]
+        others = [p for p in self.parameters() if not any(p is matrix for matrix in matrices)]
+        dtype = torch.bfloat16 if self.trainer.precision == "bf16-mixed" else torch.float32
+        return Muon(matrices, others, dtype, **adamw)
