@@ -32,6 +32,13 @@ class AlignedText:
     def reversed(self) -> "AlignedText":
         return AlignedText(self.target, self.source, self.target_links, self.source_links)
 
+    def part(self, first: int, last: int) -> "AlignedText":
+        """The sentence pairs first:last."""
+        rows, (start, stop) = np.arange(first, last), self.source.offsets[[first, last]]
+        inside = (self.source_links >= start) & (self.source_links < stop)
+        links = self.source_links[inside] - start, self.target_links[inside] - self.target.offsets[first]
+        return AlignedText(self.source.take(rows), self.target.take(rows), *links)
+
 
 class _Grid(NamedTuple):
     """Each sentence pair as a (source length, target length) matrix of word-pair numbers."""

@@ -37,7 +37,7 @@ class Spans:
     def phrase_ids(self) -> NDArray[np.int64]:
         """Numbers that are equal where the spans' words are equal."""
         words, lengths = self.text.values, self.stops - self.starts
-        ids, base = np.empty(len(lengths), np.int64), 0
+        ids, base = np.zeros(len(lengths), np.int64), 1  # 0 is the empty phrase
         vocabulary = int(words.max()) + 1
         ngrams = words.astype(np.int64)  # the id of the n-gram that starts at each token
         for n in range(1, lengths.max(initial=0) + 1):

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from unmt.data.words import WordCorpus
 from unmt.errors import UserError
+from unmt.options import Count, Natural
 from unmt.smt.alignment import align
 from unmt.smt.decoder import Search
 from unmt.smt.lexical import conditional, lexical_weights, link_counts
-from unmt.smt.limits import require_at_least
 from unmt.smt.lm import LanguageModel
 from unmt.smt.model import PhraseModel, weight_vector
 from unmt.smt.phrase_table import PhraseTable
@@ -23,15 +23,10 @@ TUNING_SEARCH = Search(beam=30)
 
 @dataclass(frozen=True)
 class SupervisedSettings:
-    max_sentence_length: int = 80  # longer pairs are left out, as alignment is quadratic in length
-    max_phrase_length: int = 5
-    distortion_limit: int = 6
-    tuning_iterations: int = 5  # of MERT, if there is a validation set
-
-    def __post_init__(self) -> None:
-        require_at_least(
-            self, max_sentence_length=1, max_phrase_length=1, distortion_limit=0, tuning_iterations=0
-        )
+    max_sentence_length: Count = 80  # longer pairs are left out, as alignment is quadratic in length
+    max_phrase_length: Count = 5
+    distortion_limit: Natural = 6
+    tuning_iterations: Natural = 5  # of MERT, if there is a validation set
 
 
 def _usable(corpora: tuple[WordCorpus, WordCorpus], longest: int, name: str) -> list[WordCorpus]:

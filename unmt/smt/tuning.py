@@ -1,6 +1,6 @@
 """Setting a model's weights: MERT on sentence pairs, and the word penalty alone for a given output length."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from tqdm import tqdm
