@@ -17,6 +17,7 @@ BOUNDARY = -1  # stands between sentences; as an index it is the last column of 
 VIEWS = BEFORE, AFTER, NEARBY = range(3)
 _WINDOW = 10
 _ADJACENT = 2
+_DISCOUNT = 0.1  # frequent contexts say less about meaning
 
 _WEIGHTS = np.zeros((2, _WINDOW, len(VIEWS)), np.float32)  # [left or right, distance - 1, view]
 _WEIGHTS[0, :_ADJACENT, BEFORE] = _WEIGHTS[1, :_ADJACENT, AFTER] = 1
@@ -78,6 +79,9 @@ class Contexts:
         return totals / totals.sum(axis=1, keepdims=True)
 
     def associations(self, counts: Matrix) -> Matrix:
-        """Positive PMI. Adding one to the observed and the expected count damps what may be chance."""
+        """PMI, with one added to the observed and the expected count to damp what may be chance.
+
+        Negative values stay: what a word avoids is as telling, and without it most starts fail.
+        """
         ratio = (counts + 1) / (counts.sum(axis=2, keepdims=True) * self.background + 1)
-        return np.log(np.maximum(ratio, 1, out=ratio), out=ratio) * self.background**-0.1
+        return np.log(ratio, out=ratio) * self.background**-_DISCOUNT

@@ -40,9 +40,9 @@ class CooccurrenceSettings:
     stems: int = 20_000  # stems with entries; rarer words pass through untranslated
     bigrams: int = 8000  # bigrams of stems with entries, and a third as many trigrams
     candidates: int = 30  # translations kept for each word or n-gram
-    restarts: int = 8  # random starts, besides the fixed ones
+    restarts: int = 14  # random starts, besides the fixed ones
     temperature: float = 0.05  # of the softmax over cosines
-    min_quality: float = 0.0  # below this, no mapping was found
+    min_quality: float = 0.14  # below this, no mapping was found
 
     def __post_init__(self) -> None:
         least = {
@@ -90,15 +90,14 @@ def _find_space(
             f"{RELIABLE} times or more; give at least a few thousand sentences in each language"
         )
     contexts = [Contexts(inventory.stream, size) for inventory in inventories]
-    counts = [context.count_words(size) for context in contexts]
-    associations = [contexts[side].associations(counts[side]) for side in (0, 1)]
+    associations = [context.associations(context.count_words(size)) for context in contexts]
     a_letters, b_letters = (spelling.letters(s.names[:size]) for s in stems)
     columns = np.arange(size)
     alike = np.stack([spelling.kinship(a_letters, b_letters, np.full(size, i), columns) for i in columns])
     prior = _MATCHING_SPELLING * alike - _FREQUENCY_WEIGHT * abs(
         frequencies[0][:size, None] - frequencies[1][:size]
     )
-    matches, quality = Matcher(counts, associations, prior.astype(np.float32)).run(settings.restarts, seed)
+    matches, quality = Matcher(associations, prior.astype(np.float32)).run(settings.restarts, seed)
     if quality < settings.min_quality:
         raise UserError(
             f"no mapping between the languages was found (quality {quality:.2f}, at least "

@@ -1,35 +1,80 @@
 """Self-learning: the matched words serve as shared contexts, by which all words are matched anew.
 
 It begins on the few most frequent words, where a round costs little but the outcome depends on the start. So
-several starts are tried, and the one whose matches are most alike goes on to the whole vocabulary.
+there are many starts, and the consensus of the best goes on to the whole vocabulary.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from unmt.embeddings.contexts import NEARBY
 from unmt.embeddings.retrieval import Matrix, csls, normalize_rows
 from unmt.embeddings.space import Matches, features
+
+_CORE = 300  # words on which the starts are compared
+_OPENING = (60,) * 5 + (100,) * 5 + (150,) * 6 + (_CORE,) * 8  # words in each round
+_GROWTH = 1.5
+_ROUNDS_PER_SIZE = 3
+_DROPOUT = 0.3  # share of the matches that a random start ignores in a round
+_CONSENSUS = 4  # best starts
 
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
-    counts: list[Matrix]  # per language, [words, views, contexts]
-    associations: list[Matrix]
+    """Both languages have the same number of words, the most frequent first."""
+
+    associations: list[Matrix]  # per language, [words, views, contexts]
     prior: Matrix  # [words, words], added to the cosines
 
     def run(self, restarts: int, seed: int) -> tuple[Matches, float]:
-        size = len(self.prior)
-        roots = [np.sqrt(c[:, NEARBY]) * (c[:, NEARBY].sum(0) + 1) ** -0.1 for c in self.counts]
-        roots = [normalize_rows(r) for r in roots]
-        n = min(size, 150)
-        x, y = (normalize_rows(np.sort(normalize_rows(r[:n, :n]), axis=1)) for r in roots)
-        matches = Matches.best(csls(x @ y.T + self.prior[:n, :n]))
-        for n in [150] * 10 + [300] * 15 + [600] * 5:
-            x, y = (normalize_rows(matches.columns(roots[side][:n], side)) for side in (0, 1))
-            matches = Matches.best(csls(x @ y.T + self.prior[:n, :n]))
-        for n in [600, 600, 1000, 1000, 1000, size, size]:
-            x, y = (features(self.associations[side][:n], matches, side)[0] for side in (0, 1))
-            matches = Matches.best(csls(x @ y.T + self.prior[:n, :n]))
-        return matches, float(matches.mutual.sum() / size)
+        """The matches of all words, and the `quality` of those of the most frequent."""
+        core = self._core()
+        outcomes = [core._open(start, rng) for start, rng in core._starts(restarts, seed)]
+        outcomes.sort(key=core.quality, reverse=True)
+        agreed = np.mean([core._scores(matches, _CORE) for matches in outcomes[:_CONSENSUS]], axis=0)
+        consensus = core._learn(Matches.best(agreed), [_CORE] * _ROUNDS_PER_SIZE)
+        best = max(consensus, outcomes[0], key=core.quality)
+        steps = int(np.ceil(np.log(max(len(self.prior) / _CORE, _GROWTH)) / np.log(_GROWTH)))
+        sizes = np.geomspace(len(core.prior), len(self.prior), steps + 1)[1:].round().astype(int)
+        return self._learn(best, sizes.repeat(_ROUNDS_PER_SIZE).tolist()), core.quality(best)
+
+    def quality(self, matches: Matches) -> float:
+        """The mean cosine between a word and its match, counting 0 unless it is mutual. Priors play no part."""
+        rows, columns = matches.words[:, matches.mutual]
+        return float(self._cosines(matches, len(self.prior))[rows, columns].sum() / len(self.prior))
+
+    def _core(self) -> "Matcher":
+        return Matcher([a[:_CORE, :, :_CORE].copy() for a in self.associations], self.prior[:_CORE, :_CORE])
+
+    def _starts(self, restarts: int, seed: int) -> list[tuple[Matrix, np.random.Generator | None]]:
+        size = _OPENING[0]
+        prior = self.prior[:size, :size]
+        # Sorted, a word's associations no longer depend on the order of the contexts (Artetxe et al. 2018).
+        x, y = (
+            normalize_rows(np.sort(a[:size, :, :size]).reshape(len(prior), -1)) for a in self.associations
+        )
+        rngs = np.random.default_rng(seed).spawn(restarts)
+        shaken = [(prior + 0.01 * rng.standard_normal(prior.shape, np.float32), rng) for rng in rngs]
+        return [(x @ y.T + prior, None), (prior, None), *shaken]
+
+    def _open(self, start: Matrix, rng: np.random.Generator | None) -> Matches:
+        matches = Matches.best(csls(start))
+        for size in _OPENING[:-_ROUNDS_PER_SIZE]:
+            if rng:
+                kept = rng.random(len(matches.mutual)) > _DROPOUT
+                matches = Matches(matches.words[:, kept], matches.mutual[kept])
+            matches = self._learn(matches, [size])
+        return self._learn(matches, _OPENING[-_ROUNDS_PER_SIZE:])
+
+    def _learn(self, matches: Matches, sizes: Sequence[int]) -> Matches:
+        for size in sizes:
+            matches = Matches.best(self._scores(matches, size))
+        return matches
+
+    def _scores(self, matches: Matches, size: int) -> Matrix:
+        return csls(self._cosines(matches, size) + self.prior[:size, :size])
+
+    def _cosines(self, matches: Matches, size: int) -> Matrix:
+        x, y = (features(self.associations[side][:size], matches, side)[0] for side in (0, 1))
+        return x @ y.T

@@ -19,6 +19,7 @@ from unmt.embeddings.spelling import fold
 _SHORTEST_STEM = 3
 _LONGEST_ENDING = 3
 _ALTERNATIONS = 200  # pairs of endings kept
+_MOST_WORDS = 120_000  # rarer words are left alone
 _SAMPLE = 20_000  # frequent words that the endings are learnt from
 RELIABLE = 8  # occurrences from which a word's own contexts are trusted
 _CHECKED = 6000  # at most this many words have their contexts compared
@@ -69,7 +70,7 @@ def last_part(word: str, known: Mapping[str, int]) -> int | None:
 def _heads(words: Sequence[str], counts: NDArray, may_join: Callable[[int, int], bool]) -> NDArray[np.int64]:
     """For each word, the most frequent form of its stem."""
     alternations = _alternations(words)
-    heads = list(range(len(words)))
+    heads = list(range(len(counts)))
     forms: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)  # stem -> (ending, head)
     for i, word in enumerate(words):
         related = (
@@ -92,15 +93,17 @@ def _numbered(heads: NDArray[np.int64], counts: NDArray) -> NDArray[np.int32]:
 
 def find_stems(corpus: WordCorpus) -> NDArray[np.int32]:
     """The stem of each word, as a number from the most frequent stem down."""
-    words = ["" if is_literal(word) else fold(word) for word in corpus.words]  # "" has no splits
-    by_spelling = _numbered(_heads(words, corpus.counts, lambda word, head: True), corpus.counts)
+    words = ["" if is_literal(word) else fold(word) for word in corpus.words[:_MOST_WORDS]]  # "" has no stem
+    by_spelling = _numbered(_heads(words[:_SAMPLE], corpus.counts, lambda word, head: True), corpus.counts)
     heads = _heads(words, corpus.counts, _context_check(corpus, by_spelling))
 
-    totals = np.bincount(heads, corpus.counts, len(words))
+    totals = np.bincount(heads, corpus.counts, len(words))[: len(words)]
     known = {
-        word: head for word, head in zip(words[::-1], heads[::-1], strict=True) if totals[head] >= _COMPOUND
+        word: head
+        for word, head in zip(words[::-1], heads[len(words) - 1 :: -1], strict=True)
+        if totals[head] >= _COMPOUND
     }
-    parents = np.arange(len(words))
+    parents = np.arange(len(heads))
     for head in np.flatnonzero((totals > 0) & (totals < _COMPOUND)):
         if (part := last_part(words[head], known)) is not None:
             parents[head] = part
