@@ -218,6 +218,11 @@ def test_an_nbest_list_reads_back(tmp_path_factory, model):
         assert copy.total == pytest.approx(entry.total)
 
 
+def test_the_span_that_moses_writes_for_a_deleted_first_word_is_empty():
+    entry = NbestEntry.parse("0 ||| x ||| LM0= -1 ||| -1 ||| 0=0-18446744073709551615 1=0")
+    assert entry.spans == [(range(1), range(0)), (range(1, 2), range(1))]
+
+
 def test_a_broken_nbest_list_is_refused_by_line(tmp_path):
     write_lines(tmp_path / "list", ["0 ||| a ||| LM0= -1 ||| -1", "1 ||| a ||| -1 ||| -1"])
     with pytest.raises(UserError, match="list, line 2"):

@@ -11,7 +11,7 @@ from unmt.errors import UserError
 from unmt.smt.model import MAX_DISTORTION_LIMIT
 from unmt.smt.phrase_table import REORDERING_FEATURES
 
-# Our group of weights -> Moses' feature, in the order of Moses' n-best lists.
+# Our group of weights -> Moses' feature, in their usual order in an n-best list.
 FEATURES = {
     "reordering": "LexicalReordering",
     "distortion": "Distortion",

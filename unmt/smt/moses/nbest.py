@@ -17,6 +17,7 @@ from unmt.smt.moses.escaping import ENTITIES, split_tokens
 from unmt.smt.moses.ini import USUAL_NAMES
 
 _SPAN = re.compile(r"(\d+)(?:-(\d+))?=(?:(\d+)(?:-(\d+))?)?")
+_BEFORE_START = str(2**64 - 1)  # where Moses ends an empty phrase at the start of the output
 
 
 @dataclass(frozen=True)
@@ -92,4 +93,4 @@ def _positions(words: range) -> str:
 
 
 def _range(first: str | None, last: str | None) -> range:
-    return range(int(first), int(last or first) + 1) if first else range(0)
+    return range(int(first), int(last or first) + 1) if first and last != _BEFORE_START else range(0)
