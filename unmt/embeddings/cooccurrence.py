@@ -2,13 +2,15 @@
 
 We depart from it by matching stems rather than words (`stems`), with three views of the context (`contexts`),
 priors from frequency and spelling, and several starts (`matching`). The matched stems span a space for rarer
-stems and for n-grams (`space`), whose similarities become probabilities (`transport`) of forms (`inflection`).
+stems and n-grams (`space`). Its similarities become probabilities (`transport`) of forms (`inflection`).
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 from numpy.typing import NDArray
 
 from unmt.data.words import WordCorpus, is_literal
@@ -23,6 +25,7 @@ from unmt.embeddings.space import SharedSpace
 from unmt.embeddings.stems import RELIABLE, find_stems
 from unmt.embeddings.transport import Floats, balance
 from unmt.errors import UserError
+from unmt.options import Count, Natural
 
 _FEWEST_STEMS = 30
 _FREQUENCY_WEIGHT = 0.015  # cosine lost for each factor of e between two frequencies
@@ -36,29 +39,22 @@ _TOKENS_PER_BIGRAM = 50
 class CooccurrenceSettings:
     """The sizes are upper limits for each language; a small corpus gets less."""
 
-    contexts: int = 3000  # stems matched by self-learning, which then describe all others
-    stems: int = 20_000  # stems with entries; rarer words pass through untranslated
-    bigrams: int = 8000  # bigrams of stems with entries, and a third as many trigrams
-    candidates: int = 30  # translations kept for each word or n-gram
-    restarts: int = 14  # random starts, besides the fixed ones
-    temperature: float = 0.05  # of the softmax over cosines
+    contexts: Annotated[int, Ge(_FEWEST_STEMS)] = 3000  # stems matched first, which then describe all others
+    stems: Annotated[int, Ge(_FEWEST_STEMS)] = 20_000  # stems with entries; rarer words pass through
+    bigrams: Natural = 8000  # bigrams of stems with entries, and a third as many trigrams
+    candidates: Count = 30  # translations kept for each word or n-gram
+    restarts: Natural = 14  # random starts, besides the two fixed ones
+    temperature: Annotated[float, Ge(0.01)] = 0.05  # of the softmax over cosines
     min_quality: float = 0.14  # below this, no mapping was found
-
-    def __post_init__(self) -> None:
-        least = {
-            "contexts": _FEWEST_STEMS,
-            "stems": self.contexts,
-            "bigrams": 0,
-            "candidates": 1,
-            "restarts": 0,
-        }
-        for name, value in (least | {"temperature": 0.005}).items():
-            if getattr(self, name) < value:
-                raise UserError(f"the mapping's {name} is {getattr(self, name)}; use {value} or more")
 
 
 def induce(a: WordCorpus, b: WordCorpus, settings: CooccurrenceSettings, seed: int) -> Induction:
     """Lexicons for both directions. Raises a UserError if the corpora give no mapping."""
+    if (fewest := min(int((corpus.counts >= RELIABLE).sum()) for corpus in (a, b))) < _FEWEST_STEMS:
+        raise UserError(
+            f"no mapping between the languages can be found: a corpus has only {fewest} words that occur "
+            f"{RELIABLE} times or more; give at least a few thousand sentences in each language"
+        )
     inventories = [_inventory(corpus, settings) for corpus in (a, b)]
     stems = [inventory.stems for inventory in inventories]
     # On one scale: occurrences in a text and in its translation.
@@ -84,11 +80,6 @@ def _find_space(
 ) -> tuple[SharedSpace, float]:
     stems = [inventory.stems for inventory in inventories]
     size = min(settings.contexts, *(int(((s.counts >= RELIABLE) & (s.widths == 1)).sum()) for s in stems))
-    if size < _FEWEST_STEMS:
-        raise UserError(
-            f"no mapping between the languages was found: a corpus has only {size} words that occur "
-            f"{RELIABLE} times or more; give at least a few thousand sentences in each language"
-        )
     contexts = [Contexts(inventory.stream, size) for inventory in inventories]
     associations = [context.associations(context.count_words(size)) for context in contexts]
     a_letters, b_letters = (spelling.letters(s.names[:size]) for s in stems)

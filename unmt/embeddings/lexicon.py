@@ -1,4 +1,4 @@
-"""A ranked bilingual lexicon for one direction: what every mapping produces, and its score on a dictionary."""
+"""A ranked bilingual lexicon for one direction, which every mapping produces; its score on a dictionary."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from unmt.errors import UserError
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Phrases are lower-cased tokens joined by spaces.
+    """Phrases are lower-cased tokens joined by spaces. The empty phrase stands for no translation at all.
 
     Scores are logits: a softmax over a source's candidates gives p(target | source). A pair has the same
     score in the lexicons of both directions, so the opposite lexicon normalises it to p(source | target).
@@ -60,6 +60,11 @@ class Lexicon:
         np.logaddexp.at(totals, self.candidates.row_ids(), self.scores)
         return totals
 
+    @property
+    def log_probabilities(self) -> NDArray[np.float32]:
+        """log p(target | source) for each of candidates.values."""
+        return self.scores - self.log_normalizers[self.candidates.row_ids()]
+
     def translations(self, source: str) -> list[tuple[str, float]]:
         """The candidates of a phrase with their probabilities, best first; none for an unknown phrase."""
         if (row := self.index.get(source)) is None:
@@ -77,7 +82,7 @@ class Lexicon:
 
         def lines() -> Iterator[str]:
             for source in self.sources:
-                if " " not in source:
+                if source and " " not in source:
                     for target, probability in self.word_translations(source)[:limit]:
                         yield f"{source}\t{target}\t{probability:.4g}"
 

@@ -40,7 +40,7 @@ class Matcher:
         return self._learn(best, sizes.repeat(_ROUNDS_PER_SIZE).tolist()), core.quality(best)
 
     def quality(self, matches: Matches) -> float:
-        """The mean cosine between a word and its match, counting 0 unless it is mutual. Priors play no part."""
+        """The mean cosine, without priors, between a word and its match, counting 0 unless it is mutual."""
         rows, columns = matches.words[:, matches.mutual]
         return float(self._cosines(matches, len(self.prior))[rows, columns].sum() / len(self.prior))
 

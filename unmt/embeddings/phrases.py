@@ -27,7 +27,7 @@ class Phrases:
 
 @dataclass(frozen=True, eq=False)
 class Inventory:
-    """In `forms` and in `stems` the words come first, then the longer n-grams, each from the most frequent down."""
+    """`forms` and `stems` list the words, then the longer n-grams, each from the most frequent down."""
 
     stream: NDArray[np.int32]  # the corpus as stems
     forms: Phrases

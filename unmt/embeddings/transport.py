@@ -1,6 +1,6 @@
 """From similar stems to a joint distribution over translations, by soft optimal transport.
 
-Similarity alone lets every word crowd onto the same few targets, and ranks a rare synonym with the usual word.
+Similarity alone lets every word crowd onto the same few targets, and cannot tell rare from usual synonyms.
 Sinkhorn's scaling shares out each stem's frequency instead. What a very frequent stem cannot place, as with
 articles that the other language lacks, is translated by nothing.
 """

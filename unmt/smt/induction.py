@@ -13,6 +13,7 @@ from unmt.data.words import WordCorpus
 from unmt.embeddings import spelling
 from unmt.embeddings.lexicon import Lexicon
 from unmt.embeddings.phrases import length_ratio
+from unmt.embeddings.transport import log_totals
 from unmt.smt.decoder import NARROW, decode
 from unmt.smt.lm import LanguageModel
 from unmt.smt.model import PhraseModel, weight_vector
@@ -27,7 +28,7 @@ _SAMPLE_TOKENS = 4000  # translated to set the word penalty
 def induce_model(
     lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target: WordCorpus, lm: LanguageModel
 ) -> PhraseModel:
-    """The model for the direction of `lexicon`. `lm` is the target's, and the ids are those of the corpora."""
+    """The model for the direction of `lexicon`. `lm` is the target's; word ids are those of the corpora."""
     table = induce_table(lexicon, reverse, source, target)
     weights = weight_vector(table, table=TABLE_WEIGHTS, lm=LM_WEIGHT, phrase_penalty=0)
     model = PhraseModel(source.words, target.words, table, lm, weights, distortion_limit=0)
@@ -36,9 +37,10 @@ def induce_model(
 
 def induce_table(lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target: WordCorpus) -> PhraseTable:
     rows, columns = lexicon.candidates.row_ids(), lexicon.candidates.values
-    forward = lexicon.scores - lexicon.log_normalizers[rows]
     totals = np.append(reverse.log_normalizers, -np.inf)[[reverse.index.get(t, -1) for t in lexicon.targets]]
-    backward = np.minimum(lexicon.scores - totals[columns], 0)  # the reverse lexicon may lack the pair
+    # The reverse lexicon may lack a pair, or, for a name, the whole target.
+    own_totals = log_totals(lexicon.scores, columns, len(lexicon.targets))
+    backward = lexicon.scores - np.maximum(totals, own_totals)[columns]
     alike = spelling.kinship(
         spelling.letters(lexicon.sources), spelling.letters(lexicon.targets), rows, columns
     )
@@ -51,7 +53,7 @@ def induce_table(lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target:
     features = [
         backward[usable],
         _lexical_weights(backward_words, targets, sources),
-        forward[usable],
+        lexicon.log_probabilities[usable],
         _lexical_weights(forward_words, sources, targets),
         alike[usable],
     ]
@@ -80,7 +82,7 @@ def _word_probabilities(lexicon: Lexicon, source: WordCorpus, target: WordCorpus
     )
     words = (rows >= 0) & (columns >= 0)
     rows, columns = rows[words], columns[words]
-    weights = np.exp(lexicon.scores - lexicon.log_normalizers[entries], dtype=np.float64)[words] + 1e-30
+    weights = np.exp(lexicon.log_probabilities, dtype=np.float64)[words] + 1e-30
     shape = (len(source.words) + 1, len(target.words) + 1)
     return sparse.csr_array((weights / np.bincount(rows, weights)[rows], (rows, columns)), shape=shape)
 

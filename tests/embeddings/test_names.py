@@ -1,0 +1,20 @@
+import numpy as np
+
+from unmt.data.orthography import Orthography
+from unmt.data.ragged import Ragged
+from unmt.data.words import WordCorpus
+from unmt.embeddings.lexicon import Induction, Lexicon
+from unmt.embeddings.names import keep_names
+
+
+def test_names_lose_their_entries_but_nouns_and_sure_translations_keep_them():
+    de, cs = ["rosa", "hund", "deutschland", "mit rosa"], ["milada", "pes", "německo", "s"]
+    lines = [["so Rosa Hund"] + ["in Deutschland"] * 30, ["tak Milada pes"] + ["to Německo"] * 30]
+    diagonal = Ragged.from_rows([i] for i in range(4)), np.zeros(4, np.float32)
+    forward, backward, _ = keep_names(
+        Induction(Lexicon(de, cs, *diagonal), Lexicon(cs, de, *diagonal), 1.0),
+        [WordCorpus.from_lines(text) for text in lines],
+        [Orthography.learn(text) for text in lines],
+    )
+    assert [word for word in de if forward.translations(word)] == ["hund", "deutschland"]
+    assert [word for word in cs if backward.translations(word)] == ["pes", "německo", "s"]
