@@ -3,4 +3,4 @@ defaults:
   - data: demo
   - _self_
 
-model: null  # a model folder
+folder: null  # the model folder; model=DIR/model on the command line sets it

@@ -38,9 +38,7 @@ class Hardware:
         gpus = torch.cuda.device_count()
         cuda = self.accelerator in ("gpu", "cuda") or (self.accelerator == "auto" and gpus > 0)
         if cuda and gpus < self.devices:
-            raise UserError(
-                f"trainer.devices={self.devices} with trainer.accelerator={self.accelerator}, but {gpus} GPUs were found"
-            )
+            raise UserError(f"trainer.devices={self.devices} needs as many GPUs, and {gpus} were found")
         precision = self.precision
         if precision == "auto":
             if cuda:

@@ -66,6 +66,9 @@ def _quoted(argument: str, sweep: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals or key.startswith("-"):
         return argument
+    if value.startswith("~/"):  # not every shell expands it after `=`
+        value = str(Path(value).expanduser())
+        argument = f"{key}={value}"
     try:
         if not OverridesParser.create().parse_override(argument).is_sweep_override() or sweep:
             return argument

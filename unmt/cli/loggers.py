@@ -3,7 +3,7 @@
 import json
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ from hydra.errors import InstantiationException
 from pytorch_lightning.loggers import Logger, WandbLogger
 
 from unmt.errors import UserError
+from unmt.evaluation.scores import Scores
 from unmt.journal import Entry, Journal
 
 POLL_SECONDS = 2
 
 
 class RunLog:
-    def __init__(self, settings: dict[str, Any], folder: Path) -> None:
+    def __init__(self, settings: dict[str, Any], config: dict[str, Any], folder: Path) -> None:
         warnings.filterwarnings("ignore", "Experiment logs directory")  # the curves are written afresh, whole
         try:
             self.logger: Logger = hydra.utils.instantiate(settings, save_dir=str(folder))
@@ -28,6 +29,7 @@ class RunLog:
             raise UserError(f"logger: {str(error.__cause__).splitlines()[0]}{hint}") from None
         if isinstance(self.logger, WandbLogger):
             _start_wandb(self.logger)
+        self.logger.log_hyperparams(config)
         self.samples = folder / "samples.jsonl"
         self.samples.write_bytes(b"")
 
@@ -60,6 +62,12 @@ class RunLog:
         if samples and isinstance(self.logger, WandbLogger):
             rows = [list(sample.values()) for sample in samples]
             self.logger.log_text(f"{stage}/samples", columns=list(samples[0]), data=rows, step=step)
+
+    def write_scores(self, scores: Mapping[str, Scores]) -> None:
+        for direction, result in scores.items():
+            self.logger.log_metrics(
+                {f"test/bleu/{direction}": result["bleu"], f"test/chrf/{direction}": result["chrf"]}, 0
+            )
 
     def close(self) -> None:
         self.logger.finalize("success")

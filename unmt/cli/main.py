@@ -14,6 +14,7 @@ COMMANDS = {
     "train": "train a system, e.g. unmt train system=xlm_unmt data=demo",
     "evaluate": "score a model on a test set",
     "translate": "translate standard input, line by line",
+    "export": "write a phrase-based model in Moses' formats",
 }
 
 

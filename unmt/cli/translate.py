@@ -2,49 +2,73 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from unmt.data.text import decode_lines
 from unmt.errors import UserError
-from unmt.translators.base import Translator
 from unmt.translators.folder import load
+
+Translate = Callable[[Iterable[str]], Iterable[str]]
 
 
 def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="unmt translate", description="Translate standard input, line by line."
     )
-    parser.add_argument("model", type=Path, help="a model folder")
+    parser.add_argument("model", type=Path, help="a model folder, or a moses.ini")
     parser.add_argument("--from", dest="src", metavar="LANGUAGE", help="the language of the input")
     parser.add_argument("--to", dest="tgt", metavar="LANGUAGE", help="the language of the output")
-    parser.add_argument("--beam", type=int, help="hypotheses kept by the search; 1 is greedy and quickest")
+    parser.add_argument("--beam", type=int, help="hypotheses kept by the search; fewer are quicker")
+    moses = parser.add_argument_group("for a moses.ini")
+    moses.add_argument(
+        "--tokenized", action="store_true", help="the input is prepared as the model's text was"
+    )
+    moses.add_argument("--scores", action="store_true", help="write text<TAB>model score")
+    moses.add_argument("--nbest", type=int, metavar="N", help="write an n-best list in Moses' format")
     options = parser.parse_args(arguments)
     if options.beam is not None and options.beam < 1:
         raise UserError(f"--beam {options.beam}: must be at least 1")
 
+    translate = _moses(options) if options.model.is_file() else _model_folder(options)
     lines = decode_lines(sys.stdin.buffer, "standard input")
+    typed = sys.stdin.isatty() and not options.nbest  # someone waits for each line
+    for chunk in ([line] for line in lines) if typed else [lines]:
+        for line in translate(chunk):
+            sys.stdout.buffer.write(f"{line}\n".encode())
+        sys.stdout.buffer.flush()
+
+
+def _model_folder(options: argparse.Namespace) -> Translate:
     translator = load(options.model)
+    if options.tokenized or options.scores or options.nbest is not None:
+        raise UserError("--tokenized, --scores and --nbest are for a moses.ini; unmt export writes one")
     if options.beam:
         translator = translator.with_beam(options.beam)
-    src, tgt = _direction(translator, options.src, options.tgt)
-    if sys.stdin.isatty():  # someone is typing, and waits for each line
-        _write(translator.translate(line, src, tgt) for line in lines)
-    else:
-        _write(translator.stream(lines, src, tgt))
+    # Either language may be left out where only one direction fits.
+    fitting = [
+        (a, b) for a, b in translator.directions if options.src in (a, None) and options.tgt in (b, None)
+    ]
+    if len(fitting) != 1:
+        known = " or ".join(f"--from {a} --to {b}" for a, b in translator.directions)
+        asked = " ".join(
+            f"{flag} {code}" for flag, code in (("--from", options.src), ("--to", options.tgt)) if code
+        )
+        raise UserError(f"{asked or 'no direction given'}: this model translates {known}")
+    return partial(translator.stream, src=fitting[0][0], tgt=fitting[0][1])
 
 
-def _direction(translator: Translator, src: str | None, tgt: str | None) -> tuple[str, str]:
-    """Either language may be left out where only one direction fits."""
-    fitting = [(a, b) for a, b in translator.directions if src in (a, None) and tgt in (b, None)]
-    if len(fitting) == 1:
-        return fitting[0]
-    known = " or ".join(f"--from {a} --to {b}" for a, b in translator.directions)
-    asked = " ".join(f"{flag} {language}" for flag, language in (("--from", src), ("--to", tgt)) if language)
-    raise UserError(f"{asked or 'no direction given'}: this model translates {known}")
+def _moses(options: argparse.Namespace) -> Translate:
+    from unmt.smt.moses import read_model  # here, as a neural model has no need of Numba
+    from unmt.translators.moses import translate_tokenized
 
-
-def _write(lines: Iterable[str]) -> None:
-    for line in lines:
-        sys.stdout.buffer.write(f"{line}\n".encode())
-        sys.stdout.buffer.flush()
+    if not options.tokenized:
+        raise UserError(
+            f"{options.model} is not a model folder; a moses.ini needs tokenised text and --tokenized"
+        )
+    model = read_model(options.model)
+    if options.beam:
+        model = replace(model, search=replace(model.search, beam=options.beam))
+    return partial(translate_tokenized, model, scores=options.scores, nbest=options.nbest)

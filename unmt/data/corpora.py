@@ -16,6 +16,11 @@ class Corpora:
     parallel: Files = field(default_factory=dict)
     valid: Files = field(default_factory=dict)
     test: Files = field(default_factory=dict)
+    vectors: Files = field(default_factory=dict)
+
+    def references(self, *languages: str) -> tuple[Path, ...]:
+        """The validation and test files, whose sentences are kept out of all training text."""
+        return tuple(files[language] for files in (self.valid, self.test) if files for language in languages)
 
 
 def find_aligned(setting: str, prefix: Path, languages: Iterable[str]) -> Files:

@@ -107,7 +107,7 @@ class LmStream(Stream[LmBatch]):
             inputs, chosen = mask_tokens(rows.values, self.settings.mask_rate, self.vocabulary, rng)
             expected = np.where(chosen, rows.values, IGNORED)
         mine = Ragged(np.arange(len(inputs), dtype=np.int32), rows.offsets).take(shard.rows(len(rows)))
-        weight = shard.ranks / max(1, np.count_nonzero(expected != IGNORED))
+        weight = shard.ranks / max(1, int(np.sum(expected != IGNORED)))
         at = mine.values
         return LmBatch(
             objective, Ragged(inputs[at], mine.offsets), languages[at], positions[at], expected[at], weight

@@ -17,6 +17,7 @@ POSITIONS = 256  # pieces that a model takes in one sequence
 MAX_PIECES = 120  # per sentence, so that a pair, or a translation twice as long, fits in POSITIONS
 FILE = "subwords.model"
 _SPACE = "\u2581"  # how SentencePiece writes a space
+_ESCAPED = "\x01"  # stands in for a real one in the text, where no control character is left
 
 
 class Subwords:
@@ -59,17 +60,17 @@ class Subwords:
         return self._processor.get_piece_size()
 
     def fits(self, sentence: str, limit: int = MAX_PIECES) -> bool:
-        return len(sentence.encode()) < limit or len(self._processor.encode(sentence)) <= limit
+        return len(sentence.encode()) < limit or len(next(self._encode(iter([sentence])))) <= limit
 
     def encode(self, sentences: Iterable[str]) -> Ragged:
         return Ragged.from_rows(self._encode(iter(sentences)))
 
     def _encode(self, sentences: Iterator[str]) -> Iterator[list[int]]:
         while block := list(islice(sentences, 10_000)):
-            yield from self._processor.encode(block)
+            yield from self._processor.encode([line.replace(_SPACE, _ESCAPED) for line in block])
 
     def decode(self, sentences: Ragged) -> list[str]:
-        return [self._processor.decode(row.tolist()) for row in sentences]
+        return [self._processor.decode(row.tolist()).replace(_ESCAPED, _SPACE) for row in sentences]
 
     @cached_property
     def starts_word(self) -> NDArray[np.bool_]:

@@ -55,6 +55,14 @@ def is_literal(token: str) -> bool:
     return _LITERAL.fullmatch(token) is not None
 
 
+def is_word(token: str) -> bool:
+    return any(map(str.isalpha, token)) and not is_literal(token)
+
+
+def has_words(text: str) -> bool:
+    return any(is_word(token) for chunk in text.split() for token in split_chunk(chunk))
+
+
 @dataclass(frozen=True, eq=False)
 class WordCorpus:
     """Sentences as word ids. `from_tokens` numbers the words from the most frequent down."""

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from unmt.data.words import is_literal, lower_tokens
+from unmt.data.words import is_word, lower_tokens
 
 MAX_COPY_RATE = 0.8
 MIN_DISTINCT = 0.5
@@ -36,7 +36,7 @@ def diagnose(sources: Sequence[str], outputs: Sequence[str], target_words: Conta
         (token, token in source)
         for source, output in zip(source_tokens, output_tokens, strict=True)
         for token in output
-        if token[0].isalpha() and not is_literal(token)
+        if is_word(token)
     ]
     return Diagnostics(
         copy_rate=sum(copied for _, copied in words) / max(1, len(words)),

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 MOMENTUM = 0.95
 
@@ -27,8 +27,8 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.AdamW):
     def __init__(
         self,
-        matrices: Iterable[nn.Parameter],
-        others: Iterable[nn.Parameter],
+        matrices: Iterable[Tensor],
+        others: Iterable[Tensor],
         dtype: torch.dtype,
         **adamw: Any,
     ) -> None:

@@ -24,7 +24,9 @@ class OutputLayer:
     def loss(self, states: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         """Cross-entropy summed over states [N, D], whose targets [N] must be among `pieces`."""
         columns = torch.searchsorted(self.pieces, targets)
-        return _CrossEntropy.apply(states, self.weight, self.bias, columns, smoothing, torch.is_grad_enabled())
+        return _CrossEntropy.apply(
+            states, self.weight, self.bias, columns, smoothing, torch.is_grad_enabled()
+        )
 
 
 class _CrossEntropy(torch.autograd.Function):

@@ -5,6 +5,8 @@ and CTranslate2 has all four.
 """
 
 import torch
+import torch.nn.functional as F
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from unmt.data.subwords import POSITIONS
@@ -12,6 +14,8 @@ from unmt.models.architecture import Architecture
 from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache
 from unmt.models.output import OutputLayer
 from unmt.models.packed import Packed
+
+OWN_SHARE = 0.5  # of a token's own vector beside the one that it shares with its translations
 
 
 class Embeddings(nn.Module):
@@ -29,6 +33,15 @@ class Embeddings(nn.Module):
         # Positions start as sinusoids, so that a short run need not learn which ones are neighbours.
         angles = torch.outer(torch.arange(POSITIONS), 1000 ** -torch.linspace(0, 1, shape.width // 2))
         self.positions.weight.data.copy_(scale * torch.cat([angles.sin(), angles.cos()], dim=1))
+
+    @torch.no_grad()
+    def align(self, translations: csr_array) -> None:
+        """Draw each token's random vector towards those of its translations, given as p(column | row)."""
+        shared = self.tokens.weight.numpy()
+        for _ in range(3):
+            shared = shared + translations @ shared
+        mixed = F.normalize(torch.from_numpy(shared).float()) + OWN_SHARE * F.normalize(self.tokens.weight)
+        self.tokens.weight.copy_(F.normalize(mixed) * self.tokens.weight.norm(dim=1, keepdim=True))
 
     def forward(self, tokens: Tensor, positions: Tensor, languages: Tensor) -> Tensor:
         return self.dropout(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -20,9 +20,13 @@ class Workspace:
 
 
 class Stage(ABC):
-    """Subclasses are frozen dataclasses. Every field is in the cache key, unless declared with `unkeyed`."""
+    """Subclasses are frozen dataclasses.
+
+    Every field is in the cache key, but for those with `compare=False`: they say how it runs, not what it makes.
+    """
 
     version: ClassVar[int] = 1  # raise it when the same settings come to give another result
+    results: ClassVar[str] = ""  # a glob of the files in its output that users get a copy of
     distributed: ClassVar[bool] = False  # whether every launched rank takes part
 
     @property
@@ -37,11 +41,6 @@ class Stage(ABC):
 
     @abstractmethod
     def run(self, work: Workspace) -> Facts | None: ...
-
-
-def unkeyed() -> Any:
-    """Declares a field that says how or where a stage runs, not what it makes."""
-    return field(compare=False)
 
 
 def describe(value: Any, of_input: Callable[[Stage | Path], Any]) -> Any:

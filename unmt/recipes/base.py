@@ -3,13 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from pathlib import Path
 
 from unmt.data.corpora import Corpora
+from unmt.embeddings.cooccurrence import CooccurrenceSettings
+from unmt.embeddings.mappings import MappingSettings
+from unmt.errors import UserError
 from unmt.hardware import Hardware
 from unmt.options import Overrides
 from unmt.pipeline.stage import Stage
-from unmt.stages.text import Monolingual
+from unmt.stages.text import Monolingual, ParallelText
 
 
 @dataclass(frozen=True)
@@ -23,24 +27,35 @@ class CorpusSize:
 
 @dataclass(frozen=True)
 class Job:
+    direction: tuple[str, str]  # as the user named it; systems learn both
     corpora: Corpora
     texts: Mapping[str, Monolingual]  # already built, so that sizes can follow them
     size: CorpusSize
     hardware: Hardware
     model: Overrides
-    mapping: Any
+    mapping: CooccurrenceSettings | MappingSettings
     seed: int
+
+    @cached_property
+    def parallel(self) -> ParallelText:
+        return ParallelText(self.corpora.parallel, self.corpora.references(*self.texts))
 
 
 @dataclass(frozen=True)
 class Plan:
     model: Stage  # writes the model folder
-    lexicon: Stage | None = None  # writes lexicon.SRC-TGT.tsv both ways
+    lexicons: Stage | None = None
     supervision: str = "none"
 
 
 class Recipe(ABC):
     """Subclasses are frozen dataclasses, whose fields are the options under `system.`."""
+
+    def text_files(self, corpora: Corpora, language: str) -> tuple[Path, ...]:
+        """Where a language's monolingual text comes from."""
+        if language not in corpora.monolingual:
+            raise UserError(f"no monolingual {language} text: set data.mono_src and data.mono_tgt")
+        return (corpora.monolingual[language],)
 
     @abstractmethod
     def plan(self, job: Job) -> Plan:

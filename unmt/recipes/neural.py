@@ -19,7 +19,14 @@ from unmt.recipes.base import Job, Plan, Recipe
 from unmt.recipes.phrase_based import WordByWord
 from unmt.recipes.sizing import PIECES_PER_WORD, PRETRAINING_SHARE, Sizing
 from unmt.stages.neural import Pretraining, Translation
-from unmt.stages.pieces import JointVocabulary, PairStage, ParallelPairs, Pieces, SyntheticPairs
+from unmt.stages.pieces import (
+    JointVocabulary,
+    PairStage,
+    ParallelPairs,
+    Pieces,
+    PieceTranslations,
+    SyntheticPairs,
+)
 from unmt.systems.optimization import Optimization
 from unmt.translators.folder import kind_of
 
@@ -120,7 +127,15 @@ class _Neural:
             )
         shape, optimization = replace(self.shape, decoder_layers=0), self._optimization(name, given, share)
         return Pretraining(
-            self.hardware, self.vocabulary, self.pieces, pairs, shape, optimization, self.job.seed, objectives
+            self.hardware,
+            self.vocabulary,
+            self.pieces,
+            pairs,
+            PieceTranslations(pairs) if pairs else None,
+            shape,
+            optimization,
+            self.job.seed,
+            objectives,
         )
 
     def translation(
@@ -136,6 +151,7 @@ class _Neural:
             self.vocabulary,
             self.pieces,
             pairs,
+            PieceTranslations(pairs) if pairs and not pretrained else None,
             self.shape,
             self._optimization("system.training", recipe.training, 1 - PRETRAINING_SHARE),
             self.job.seed,
@@ -158,7 +174,7 @@ class Xlm(Recipe):
             LmObjectives, "system.language_model", self.language_model, objective="mlm", stream_tokens=0
         )
         pairs = tuple(
-            ParallelPairs(neural.vocabulary, src, tgt, job.corpora.parallel)
+            ParallelPairs(neural.vocabulary, src, tgt, job.parallel)
             for src, tgt in permutations(job.corpora.parallel, 2)
         )
         stage = neural.pretraining("system.pretraining", self.pretraining, 1.0, objectives, pairs)
@@ -173,15 +189,17 @@ class Unmt(Recipe):
     training: Overrides = overrides_of(Optimization)
 
     def plan(self, job: Job) -> Plan:
-        neural = _Neural(job, self.subwords, None, published=not self.lexicon)
-        lexicon, pairs = self._start(job, neural)
-        return Plan(neural.translation(self, pairs, None), lexicon)
+        neural = _Neural(job, self.subwords, self.earlier_model(), published=not self.lexicon)
+        start = WordByWord().plan(job) if self.lexicon else None
+        pairs = neural.synthetic(start.model) if start else ()
+        stage = neural.translation(self, pairs, self.pretrain(neural, pairs))
+        return replace(start, model=stage) if start else Plan(stage)
 
-    def _start(self, job: Job, neural: _Neural) -> tuple[Stage | None, tuple[PairStage, ...]]:
-        if not self.lexicon:
-            return None, ()
-        word_by_word = WordByWord().plan(job)
-        return word_by_word.lexicon, neural.synthetic(word_by_word.model)
+    def earlier_model(self) -> Path | None:
+        return None
+
+    def pretrain(self, neural: _Neural, pairs: tuple[PairStage, ...]) -> Stage | Path | None:
+        return None
 
 
 @dataclass(frozen=True)
@@ -190,17 +208,21 @@ class XlmUnmt(Unmt):
     language_model: Overrides = overrides_of(LmObjectives)
     pretraining: Overrides = overrides_of(Optimization)
 
-    def plan(self, job: Job) -> Plan:
-        pretrained: Stage | Path | None = self.pretrained and self.pretrained.expanduser()
-        neural = _Neural(job, self.subwords, pretrained, published=not self.lexicon)
-        lexicon, pairs = self._start(job, neural)
-        if not pretrained:
-            planned = (
-                {"objective": "mlm_tlm", "stream_tokens": 0}
-                if pairs
-                else {"objective": "mlm", "stream_tokens": POSITIONS}
-            )
-            objectives = choose(LmObjectives, "system.language_model", self.language_model, **planned)
-            share = PRETRAINING_SHARE if pairs else 1.0
-            pretrained = neural.pretraining("system.pretraining", self.pretraining, share, objectives, pairs)
-        return Plan(neural.translation(self, pairs, pretrained), lexicon)
+    def earlier_model(self) -> Path | None:
+        return self.pretrained
+
+    def pretrain(self, neural: _Neural, pairs: tuple[PairStage, ...]) -> Stage | Path:
+        if self.pretrained:
+            return self.pretrained
+        # With a lexicon, TLM on its synthetic pairs ties the two languages together from the first update.
+        objective, stream_tokens, share = (
+            ("mlm_tlm", 0, PRETRAINING_SHARE) if pairs else ("mlm", POSITIONS, 1.0)
+        )
+        objectives = choose(
+            LmObjectives,
+            "system.language_model",
+            self.language_model,
+            objective=objective,
+            stream_tokens=stream_tokens,
+        )
+        return neural.pretraining("system.pretraining", self.pretraining, share, objectives, pairs)

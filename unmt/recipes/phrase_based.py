@@ -1,27 +1,93 @@
-"""The systems without gradients."""
+"""The systems without gradients: `word_by_word`, `usmt` and `smt`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from unmt.data.corpora import Corpora
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
+from unmt.embeddings.mappings import ProcrustesSettings
+from unmt.errors import UserError
+from unmt.options import Overrides, choose, overrides_of
 from unmt.recipes.base import Job, Plan, Recipe
 from unmt.smt.decoder import Search
-from unmt.stages.phrase_based import InducedModels, Lexicons, NgramModel, NgramSettings
+from unmt.smt.supervised import SupervisedSettings
+from unmt.smt.unsupervised import RefinementSettings
+from unmt.stages.lexicon import CooccurrenceLexicons, Lexicons, MappedLexicons, WordVectors
+from unmt.stages.phrase_based import (
+    BackTranslationRound,
+    InducedModels,
+    NgramModel,
+    NgramSettings,
+    PhraseStage,
+    SupervisedModels,
+)
 from unmt.stages.text import Words
+
+PRUNE_FROM = 2_000_000  # words; below this, singletons are worth their memory
 
 
 @dataclass(frozen=True)
-class WordByWord(Recipe):
-    lm: NgramSettings = field(default_factory=NgramSettings)
+class _PhraseRecipe(Recipe):
+    lm: Overrides = overrides_of(NgramSettings)
     search: Search = field(default_factory=Search)
 
-    def induced(self, job: Job) -> InducedModels:
-        words = {language: Words(text) for language, text in job.texts.items()}
-        lms = {language: NgramModel(stage, self.lm) for language, stage in words.items()}
-        return InducedModels(job.texts, self.search, words, Lexicons(words, job.mapping, job.seed), lms)
+    def language_models(self, job: Job) -> dict[str, NgramModel]:
+        prune = (0, 0, 1) if job.size.words >= PRUNE_FROM else ()
+        settings = choose(NgramSettings, "system.lm", self.lm, prune=prune)
+        return {language: NgramModel(Words(text), settings) for language, text in job.texts.items()}
+
+
+@dataclass(frozen=True)
+class WordByWord(_PhraseRecipe):
+    def plan(self, job: Job) -> Plan:
+        lms = self.language_models(job)
+        lexicons = _lexicons(job, {language: lm.words for language, lm in lms.items()})
+        induced = InducedModels(lms, self.search, lexicons)
+        seeded = isinstance(job.mapping, ProcrustesSettings) and job.mapping.dictionary
+        return Plan(self.improve(induced, job), lexicons, "seed dictionary" if seeded else "none")
+
+    def improve(self, induced: InducedModels, job: Job) -> PhraseStage:
+        return induced
+
+
+@dataclass(frozen=True)
+class Usmt(WordByWord):
+    refinement: RefinementSettings = field(default_factory=RefinementSettings)
+
+    def improve(self, induced: InducedModels, job: Job) -> PhraseStage:
+        stage: PhraseStage = induced
+        for number in range(1, self.refinement.rounds + 1):
+            settings = replace(self.refinement, rounds=number)  # so that a longer run reuses a shorter one
+            stage = BackTranslationRound(induced.lms, self.search, stage, induced, settings, job.seed)
+        return stage
+
+
+@dataclass(frozen=True)
+class Smt(_PhraseRecipe):
+    training: SupervisedSettings = field(default_factory=SupervisedSettings)
+
+    def text_files(self, corpora: Corpora, language: str) -> tuple[Path, ...]:
+        if not corpora.parallel:
+            raise UserError("system=smt needs data.parallel")
+        return tuple(
+            files[language] for files in (corpora.parallel, corpora.monolingual) if language in files
+        )
 
     def plan(self, job: Job) -> Plan:
-        stage = self.induced(job)
-        return Plan(stage, stage.lexicons)
+        stage = SupervisedModels(
+            self.language_models(job), self.search, job.parallel, job.corpora.valid, self.training, job.seed
+        )
+        return Plan(stage, supervision="parallel text")
 
 
-OPTIONS = (WordByWord, CooccurrenceSettings)
+def _lexicons(job: Job, words: dict[str, Words]) -> Lexicons:
+    given = job.corpora.vectors
+    if isinstance(job.mapping, CooccurrenceSettings):
+        if given:
+            raise UserError("mapping=cooccurrence uses no vectors; choose mapping=vecmap, muse or procrustes")
+        return CooccurrenceLexicons(words, job.mapping, job.seed)
+    missing = {language: stage for language, stage in words.items() if language not in given}
+    trained = WordVectors(missing, job.mapping.vectors, job.seed)
+    words = {language: words[language] for language in job.direction}
+    vectors = {language: given.get(language, trained) for language in words}
+    return MappedLexicons(words, vectors, job.mapping, job.seed)

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -36,6 +36,9 @@ MULTI30K_SHA256 = {
 class Source(ABC):
     src: Language
     tgt: Language
+    vectors_src: Path | None = None  # word2vec text files, mapped instead of vectors trained here
+    vectors_tgt: Path | None = None
+    dictionary: Path | None = None  # src-tgt word pairs, only ever used to score the finished lexicon
 
     available: ClassVar[tuple[str, ...]] = ()  # empty: any language
 
@@ -45,7 +48,7 @@ class Source(ABC):
         for setting, language in (("data.src", self.src), ("data.tgt", self.tgt)):
             if self.available and language not in self.available:
                 raise UserError(
-                    f"{setting}={language}: this corpus has {', '.join(self.available)}; use data=text for your own files"
+                    f"{setting}={language}: this corpus has {', '.join(self.available)}; see data=text"
                 )
 
     @property
@@ -53,8 +56,23 @@ class Source(ABC):
         """Sorted: every system learns both directions, so swapping src and tgt changes nothing."""
         return sorted((self.src, self.tgt))
 
+    def corpora(self, cache: Cache) -> Corpora:
+        return replace(self.locate(cache), vectors=self.pair("vectors", self.vectors_src, self.vectors_tgt))
+
     @abstractmethod
     def locate(self, cache: Cache) -> Corpora: ...
+
+    def pair(self, setting: str, src: Path | None, tgt: Path | None) -> Files:
+        """Those that are set of the options `SETTING_src` and `SETTING_tgt`."""
+        files = {}
+        for language, side, path in sorted([(self.src, "src", src), (self.tgt, "tgt", tgt)]):
+            if path is not None:
+                if not path.is_file():
+                    raise UserError(
+                        f"data.{setting}_{side}: {path} {'is not a regular file' if path.exists() else 'not found'}"
+                    )
+                files[language] = path
+        return files
 
     def files(self, prefix: Path, suffix: str = "") -> Files:
         return {language: Path(f"{prefix}.{language}{suffix}") for language in self.languages}
@@ -69,22 +87,13 @@ class Text(Source):
     test: Path | None = None
 
     def locate(self, cache: Cache) -> Corpora:
-        given = {self.src: ("data.mono_src", self.mono_src), self.tgt: ("data.mono_tgt", self.mono_tgt)}
-        monolingual = {}
-        for language, (setting, path) in sorted(given.items()):
-            if path is not None:
-                if not (path := path.expanduser()).is_file():
-                    raise UserError(
-                        f"{setting}: {path} {'is not a regular file' if path.exists() else 'not found'}"
-                    )
-                monolingual[language] = path
         prefixes = {"parallel": self.parallel, "valid": self.valid, "test": self.test}
         aligned = {
-            name: find_aligned(f"data.{name}", prefix.expanduser(), self.languages)
+            name: find_aligned(f"data.{name}", prefix, self.languages)
             for name, prefix in prefixes.items()
             if prefix is not None
         }
-        return Corpora(monolingual, **aligned)
+        return Corpora(self.pair("mono", self.mono_src, self.mono_tgt), **aligned)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The gradient stages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,8 @@ from unmt.data.translation_stream import TranslationObjectives, TranslationStrea
 from unmt.data.vocabulary import Vocabulary
 from unmt.hardware import Hardware, launched_rank
 from unmt.models.architecture import Architecture
-from unmt.pipeline.stage import Facts, Stage, Workspace, unkeyed
-from unmt.stages.pieces import PairStage, Pieces
+from unmt.pipeline.stage import Facts, Stage, Workspace
+from unmt.stages.pieces import PairStage, Pieces, PieceTranslations
 from unmt.stages.text import Monolingual
 from unmt.systems.base import System
 from unmt.systems.fit import fit
@@ -33,10 +33,11 @@ from unmt.translators.neural import NeuralTranslator
 class GradientStage(Stage):
     """Trains a network on each language's pieces, and writes a model folder."""
 
-    hardware: Hardware = unkeyed()
+    hardware: Hardware = field(compare=False)
     vocabulary: Stage | Path
     pieces: Mapping[str, Pieces]
     pairs: tuple[PairStage, ...]
+    translations: PieceTranslations | None  # to start the embeddings from
     architecture: Architecture
     optimization: Optimization
     seed: int
@@ -54,7 +55,10 @@ class GradientStage(Stage):
 
     def network(self, work: Workspace) -> Network:
         torch.manual_seed(self.seed)
-        return Network.create(self.architecture, Vocabulary.load(work.folder_of(self.vocabulary)))
+        network = Network.create(self.architecture, Vocabulary.load(work.folder_of(self.vocabulary)))
+        if self.translations:
+            network.model.embeddings.align(self.translations.load(work))
+        return network
 
     def files(self, work: Workspace, name: str) -> list[Path]:
         return [work.folder_of(pieces) / name for pieces in self.pieces.values()]

@@ -1,32 +1,35 @@
 """The stages of the word-by-word and phrase-based systems. None has gradients."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import permutations
-from typing import Any
+from typing import TypeVar
 
-from unmt.embeddings import cooccurrence
-from unmt.embeddings.lexicon import Lexicon
+from unmt.data.corpora import Files, read_aligned
+from unmt.data.words import WordCorpus
 from unmt.options import Count, Natural
-from unmt.pipeline.stage import Facts, Stage, Workspace
+from unmt.pipeline.stage import Stage, Workspace
 from unmt.smt.decoder import Search
 from unmt.smt.induction import induce_model
 from unmt.smt.lm import LanguageModel, estimate
 from unmt.smt.lm.estimation import pruning_thresholds
 from unmt.smt.lm.lmplz import find_lmplz
 from unmt.smt.model import PhraseModel
+from unmt.smt.supervised import SupervisedSettings, train_supervised
 from unmt.smt.threads import thread_map
-from unmt.stages.text import Monolingual, Words
+from unmt.smt.unsupervised import Models, RefinementSettings, refine
+from unmt.stages.lexicon import Lexicons
+from unmt.stages.text import Monolingual, ParallelText, Words
 from unmt.translators import folder
 from unmt.translators.phrase_based import PhraseBasedTranslator
 
-Both = tuple[PhraseModel, PhraseModel]  # from the first language to the second, and back
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class NgramSettings:
+    prune: tuple[Natural, ...]  # drop n-grams seen this often or less, by order; the last repeats
     order: Count = 5
-    prune: tuple[Natural, ...] = (0, 0, 1)  # drop n-grams seen this often or less, by order; the last repeats
     lmplz: str | None = None  # KenLM's estimator, by name or path, for corpora beyond memory
 
     def __post_init__(self) -> None:
@@ -53,59 +56,83 @@ class NgramModel(Stage):
 
 
 @dataclass(frozen=True)
-class Lexicons(Stage):
-    words: Mapping[str, Words]
-    mapping: Any
-    seed: int
-
-    name = "lexicon"
-
-    def run(self, work: Workspace) -> Facts:
-        a, b = (stage.load(work) for stage in self.words.values())
-        forward, backward, quality = cooccurrence.induce(a, b, self.mapping, self.seed)
-        for (src, tgt), lexicon in zip(permutations(self.words, 2), (forward, backward), strict=True):
-            lexicon.save(work.output / src)
-            lexicon.write_tsv(work.output / f"lexicon.{src}-{tgt}.tsv")
-        return {"quality": float(quality)}
-
-    def load(self, work: Workspace) -> list[Lexicon]:
-        return [Lexicon.load(work.folder_of(self) / language) for language in self.words]
-
-
-@dataclass(frozen=True)
 class PhraseStage(Stage):
     """Writes a model folder with a phrase-based model for each direction."""
 
-    texts: Mapping[str, Monolingual]  # for their orthography
+    lms: Mapping[str, NgramModel]
     search: Search
 
-    def save(self, work: Workspace, models: Both) -> None:
+    def corpora(self, work: Workspace) -> tuple[WordCorpus, WordCorpus]:
+        return _both(lm.words.load(work) for lm in self.lms.values())
+
+    def save(self, work: Workspace, models: Models) -> None:
         orthographies = {
-            language: Monolingual.orthography(work.folder_of(text)) for language, text in self.texts.items()
+            language: Monolingual.orthography(work.folder_of(lm.words.text))
+            for language, lm in self.lms.items()
         }
-        by_direction = dict(zip(permutations(self.texts, 2), models, strict=True))
+        by_direction = dict(zip(permutations(self.lms, 2), models, strict=True))
         folder.save(PhraseBasedTranslator(by_direction, orthographies, self.search), work.output)
 
-    def load(self, work: Workspace) -> Both:
-        forward, backward = PhraseBasedTranslator.load(work.folder_of(self)).models.values()
-        return forward, backward
+    def load(self, work: Workspace) -> Models:
+        return _both(PhraseBasedTranslator.load(work.folder_of(self)).models.values())
 
 
 @dataclass(frozen=True)
 class InducedModels(PhraseStage):
-    words: Mapping[str, Words]
     lexicons: Lexicons
-    lms: Mapping[str, NgramModel]
 
     name = "word_by_word"
 
     def run(self, work: Workspace) -> None:
-        lexicons = self.lexicons.load(work)
-        corpora = [stage.load(work) for stage in self.words.values()]
-        lms = [stage.load(work) for stage in self.lms.values()]
+        lexicons = [Lexicons.read(work.folder_of(self.lexicons), language) for language in self.lms]
+        corpora, lms = self.corpora(work), [stage.load(work) for stage in self.lms.values()]
 
         def direction(i: int) -> PhraseModel:
             return induce_model(lexicons[i], lexicons[1 - i], corpora[i], corpora[1 - i], lms[1 - i])
 
-        forward, backward = thread_map(direction, (0, 1))
-        self.save(work, (forward, backward))
+        self.save(work, _both(thread_map(direction, (0, 1))))
+
+
+@dataclass(frozen=True)
+class BackTranslationRound(PhraseStage):
+    previous: PhraseStage
+    induced: InducedModels
+    settings: RefinementSettings  # `rounds` is this round's number
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return f"usmt.{self.settings.rounds}"
+
+    def run(self, work: Workspace) -> None:
+        previous, induced = self.previous.load(work), self.induced.load(work)
+        self.save(
+            work,
+            refine(previous, induced, self.corpora(work), self.settings, self.settings.rounds, self.seed),
+        )
+
+
+@dataclass(frozen=True)
+class SupervisedModels(PhraseStage):
+    parallel: ParallelText
+    tuning: Files
+    settings: SupervisedSettings
+    seed: int
+
+    name = "smt"
+
+    def run(self, work: Workspace) -> None:
+        def words(files: Files) -> tuple[WordCorpus, WordCorpus]:
+            text = read_aligned(files)
+            return _both(WordCorpus.from_lines(text[language]) for language in self.lms)
+
+        lms = _both(stage.load(work) for stage in self.lms.values())
+        tuning = words(self.tuning) if self.tuning else None
+        self.save(
+            work, train_supervised(words(self.parallel.written(work)), lms, self.settings, self.seed, tuning)
+        )
+
+
+def _both(items: Iterable[Item]) -> tuple[Item, Item]:
+    first, second = items
+    return first, second

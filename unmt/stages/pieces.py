@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from tqdm import tqdm
 
-from unmt.data.corpora import Files
+from unmt.data.ragged import Ragged
 from unmt.data.sentences import split_to_fit
 from unmt.data.streams import Pairs
 from unmt.data.subwords import END, MAX_PIECES, Subwords
@@ -15,8 +16,12 @@ from unmt.data.text import read_lines
 from unmt.data.vocabulary import Vocabulary
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
-from unmt.stages.text import Monolingual
+from unmt.smt.alignment import align
+from unmt.smt.lexical import conditional, link_counts
+from unmt.stages.text import Monolingual, ParallelText
 from unmt.translators.folder import load
+
+ALIGNED_PAIRS = 100_000  # per direction
 
 
 @dataclass(frozen=True)
@@ -88,14 +93,13 @@ class PairStage(Stage):
             "sources": vocabulary.encode(sources, self.src),
             "targets": vocabulary.encode(targets, self.tgt),
         }
-        total = min(map(len, sides.values()))  # files may differ in their blank last lines
-        lengths = np.stack([side.lengths[:total] for side in sides.values()])
-        usable = np.flatnonzero((lengths.min(0) > 0) & (lengths.max(0) <= MAX_PIECES))
+        lengths = np.stack([side.lengths for side in sides.values()])
+        usable = np.flatnonzero(lengths.max(0) <= MAX_PIECES)
         if not len(usable):
-            raise UserError(f"{self.name}: no sentence pair has 1 to {MAX_PIECES} subwords on both sides")
+            raise UserError(f"{self.name}: no sentence pair has at most {MAX_PIECES} subwords on both sides")
         for name, side in sides.items():
             side.take(usable).save(work.output / name)
-        return {"pairs": len(usable), "dropped": {"blank or over-long pairs": total - len(usable)}}
+        return {"pairs": len(usable), "dropped": {"over-long pairs": lengths.shape[1] - len(usable)}}
 
 
 @dataclass(frozen=True)
@@ -103,14 +107,15 @@ class ParallelPairs(PairStage):
     vocabulary: Stage | Path
     src: str
     tgt: str
-    files: Files
+    text: ParallelText
 
     @property
     def name(self) -> str:
         return f"parallel.{self.src}-{self.tgt}"
 
     def run(self, work: Workspace) -> Facts:
-        return self.encode(work, read_lines(self.files[self.src]), read_lines(self.files[self.tgt]))
+        files = self.text.written(work)
+        return self.encode(work, read_lines(files[self.src]), read_lines(files[self.tgt]))
 
 
 @dataclass(frozen=True)
@@ -132,3 +137,28 @@ class SyntheticPairs(PairStage):
         real = list(Monolingual.sample(work.folder_of(self.text), self.sentences))
         translations = load(work.folder_of(self.translator)).stream(real, self.tgt, self.src)
         return self.encode(work, tqdm(translations, self.name, len(real), leave=False, disable=None), real)
+
+
+@dataclass(frozen=True)
+class PieceTranslations(Stage):
+    """p(piece | piece) across the languages, from word-aligning the pieces of sentence pairs."""
+
+    pairs: tuple[PairStage, ...]  # one direction, then the other
+
+    name = "piece_translations"
+
+    def run(self, work: Workspace) -> None:
+        size = len(Subwords.load(work.folder_of(self.pairs[0].vocabulary)))
+
+        def sample(stage: PairStage, side: str) -> Ragged:
+            rows = Ragged.load(work.folder_of(stage) / side)
+            return rows.take(np.arange(0, len(rows), -(-len(rows) // ALIGNED_PAIRS)))
+
+        there, back = self.pairs
+        first = Ragged.concatenate([sample(there, "sources"), sample(back, "targets")])
+        second = Ragged.concatenate([sample(there, "targets"), sample(back, "sources")])
+        links = link_counts(align(first, second), size, size)[:size, :size]
+        sparse.save_npz(work.output / "translations.npz", conditional(links + links.T))
+
+    def load(self, work: Workspace) -> sparse.csr_array:
+        return sparse.load_npz(work.folder_of(self) / "translations.npz")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from unmt.data.orthography import Orthography
 from unmt.data.sentences import split_sentences
 from unmt.data.text import read_lines, read_raw_lines, write_lines
 from unmt.data.words import WordCorpus
-from unmt.pipeline.stage import Facts, Stage, Workspace, unkeyed
+from unmt.pipeline.stage import Facts, Stage, Workspace
 
 SAMPLE = 1_000_000  # sentences per language from which orthography and subwords are learnt
 
@@ -24,8 +24,8 @@ SAMPLE = 1_000_000  # sentences per language from which orthography and subwords
 class Monolingual(Stage):
     """One language's training sentences, held-out sentences and orthography."""
 
-    language: str = unkeyed()
-    file: Path
+    language: str = field(compare=False)
+    files: tuple[Path, ...]  # a line that an earlier file has is not taken again
     excluded: tuple[Path, ...]  # validation and test files
 
     @property
@@ -33,11 +33,13 @@ class Monolingual(Stage):
         return f"text.{self.language}"
 
     def run(self, work: Workspace) -> Facts:
-        excluded = {s for path in self.excluded for line in read_lines(path) for s in split_sentences(line)}
+        excluded = _sentences_in(self.excluded)
         dropped: Counter[str] = Counter()
         everything = work.scratch / "sentences.txt"
-        write_lines(everything, training_sentences(read_lines(self.file), excluded, dropped))
-        held_out = dict.fromkeys(choose_held_out(read_raw_lines(everything), str(self.file)))
+        write_lines(everything, training_sentences(self._lines(), excluded, dropped))
+        held_out = dict.fromkeys(
+            choose_held_out(read_raw_lines(everything), " and ".join(map(str, self.files)))
+        )
         write_lines(work.output / "held_out.txt", held_out)
         write_lines(work.output / "train.txt", (s for s in read_raw_lines(everything) if s not in held_out))
 
@@ -51,6 +53,11 @@ class Monolingual(Stage):
             "held_out": len(held_out),
             "dropped": dict(dropped),
         }
+
+    def _lines(self) -> Iterator[str]:
+        for number, path in enumerate(self.files):
+            earlier = {line for other in self.files[:number] for line in read_lines(other)}
+            yield from (line for line in read_lines(path) if line not in earlier)
 
     @staticmethod
     def sentences(folder: Path) -> Iterator[str]:
@@ -72,6 +79,38 @@ class Monolingual(Stage):
 
 
 @dataclass(frozen=True)
+class ParallelText(Stage):
+    """Sentence pairs with text on both sides, and no validation or test sentence on either."""
+
+    files: Files
+    excluded: tuple[Path, ...]
+
+    name = "parallel"
+
+    def run(self, work: Workspace) -> Facts:
+        excluded, text = _sentences_in(self.excluded), read_aligned(self.files)
+        pairs = list(zip(*text.values(), strict=True))
+        kept = [
+            pair
+            for pair in pairs
+            if all(line and excluded.isdisjoint(split_sentences(line)) for line in pair)
+        ]
+        for side, language in enumerate(text):
+            write_lines(work.output / f"text.{language}", (pair[side] for pair in kept))
+        return {
+            "pairs": len(kept),
+            "dropped": {"half-blank, validation or test pairs": len(pairs) - len(kept)},
+        }
+
+    def written(self, work: Workspace) -> Files:
+        return {language: work.folder_of(self) / f"text.{language}" for language in self.files}
+
+
+def _sentences_in(files: tuple[Path, ...]) -> set[str]:
+    return {sentence for path in files for line in read_lines(path) for sentence in split_sentences(line)}
+
+
+@dataclass(frozen=True)
 class Words(Stage):
     """A language's training sentences as word ids."""
 
@@ -85,7 +124,11 @@ class Words(Stage):
         WordCorpus.from_lines(Monolingual.sentences(work.folder_of(self.text))).save(work.output / "corpus")
 
     def load(self, work: Workspace) -> WordCorpus:
-        return WordCorpus.load(work.folder_of(self) / "corpus")
+        return self.read(work.folder_of(self))
+
+    @staticmethod
+    def read(folder: Path) -> WordCorpus:
+        return WordCorpus.load(folder / "corpus")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from unmt.models.transformer import Transformer
 from unmt.systems.optimization import Optimization
 
 MAX_SKIPPED = 10  # updates in a row with a non-finite gradient
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Loss(NamedTuple):

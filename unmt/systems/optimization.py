@@ -22,11 +22,11 @@ class Optimization:
 
     def rate_at(self, step: int) -> float:
         warm = max(1.0, self.warmup * self.steps)
-        if self.decay == "inverse_sqrt":
-            factor = (warm / (step + 1)) ** 0.5
-        else:  # level for the first half, then down to zero
-            factor = min(1.0, 2 * (1 - step / self.steps))
-        return self.learning_rate * min((step + 1) / warm, factor)
+        decayed = {
+            "inverse_sqrt": (warm / (step + 1)) ** 0.5,
+            "linear": min(1.0, 2 * (1 - step / self.steps)),  # level for the first half, then down to zero
+        }
+        return self.learning_rate * min((step + 1) / warm, decayed[self.decay])
 
     def validates_after(self, step: int) -> bool:
         """True at evenly spaced steps, the last among them."""

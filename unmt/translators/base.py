@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Self, overload
 
 from unmt.data.sentences import split_sentences, split_to_fit
 from unmt.data.text import normalize
+from unmt.data.words import has_words
 from unmt.errors import UserError
 
 CHUNK_CHARACTERS = 200_000  # text held at once while streaming
@@ -62,13 +62,19 @@ class Translator(ABC):
             raise UserError(f"this model cannot translate {src} to {tgt}; it translates {known}")
 
     def _translate_lines(self, lines: list[str], src: str, tgt: str) -> list[str]:
+        def settled(text: str) -> bool:
+            return self.fits(text) or not has_words(text)
+
         pieces = [
-            [piece for sentence in split_sentences(line) for piece in split_to_fit(sentence, self.fits)]
+            [piece for sentence in split_sentences(line) for piece in split_to_fit(sentence, settled)]
             for line in map(normalize, lines)
         ]
-        flat = [piece for line in pieces for piece in line]
-        translated = iter(self.translate_sentences(flat, src, tgt) if flat else [])
-        return [normalize(" ".join(islice(translated, len(line)))) for line in pieces]
+        # Each distinct piece is translated once. One with only numbers, addresses or symbols stays as it is.
+        sources = list(filter(has_words, dict.fromkeys(piece for line in pieces for piece in line)))
+        translated = dict(
+            zip(sources, self.translate_sentences(sources, src, tgt) if sources else [], strict=True)
+        )
+        return [normalize(" ".join(translated.get(piece, piece) for piece in line)) for line in pieces]
 
 
 def _chunks(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -1,0 +1,4 @@
+# Word vectors, mapped by stochastic self-learning.
+defaults:
+  - /options/VecMapSettings@_here_
+  - _self_

@@ -1,0 +1,82 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import unmt as package
+from unmt.data.demo import generate
+
+SENTENCES = generate(40, 99)["de"]
+
+
+@pytest.fixture(params=["neural", "usmt"])
+def model(request):
+    return request.getfixturevalue(request.param) / "model"
+
+
+def test_n_lines_in_n_lines_out_from_a_moved_folder(model, translate, tmp_path):
+    moved = shutil.copytree(model, tmp_path / "moved")
+    one, two = package.load(model).translate(SENTENCES[:2], "de", "cs")
+    assert one[0].isupper() and one.endswith(".") and " ." not in one
+    text = f"\ufeff{SENTENCES[0]}\r\n\n  \n{SENTENCES[0]}\u2028{SENTENCES[1]}\n12:30\n{SENTENCES[1]}"
+    assert (
+        translate(text.encode(), moved, "--from", "de", "--to", "cs")
+        == f"{one}\n\n\n{one} {two}\n12:30\n{two}\n"
+    )
+    assert translate(b"", moved, "--from", "de") == ""
+
+
+def test_a_line_does_not_depend_on_its_neighbours(model):
+    translator = package.load(model)
+    assert translator.translate(SENTENCES, "de", "cs") == [
+        translator.translate(s, "de", "cs") for s in SENTENCES
+    ]
+
+
+def test_an_over_long_sentence_is_not_cut_short(model):
+    translator = package.load(model)
+    endless = ", ".join(sentence.rstrip(".") for sentence in SENTENCES)
+    expected = sum(len(line.split()) for line in translator.translate(SENTENCES, "de", "cs"))
+    assert len(translator.translate(endless, "de", "cs").split()) > 0.7 * expected
+
+
+def test_phrase_models_keep_names_numbers_and_addresses(usmt):
+    line = "Der Mann sieht McAllister um 12:30 auf https://a.example/B?c=1&d ||| <s>."
+    output = package.load(usmt / "model").translate(line, "de", "cs")
+    assert all(part in output for part in ("McAllister", "12:30", "https://a.example/B?c=1&d", "|||", "<s>"))
+
+
+def test_an_exported_model_decodes_as_a_moses_model(usmt, translate, tmp_path):
+    package.cli.main.main(["export", str(usmt / "model"), str(tmp_path / "out"), "--format", "moses"])
+    line = SENTENCES[0].lower().replace(".", " .").replace(",", " ,")
+    output = translate(f"{line}\n".encode(), tmp_path / "out/de-cs/moses.ini", "--tokenized", "--scores")
+    text, score = output.split("\t")
+    expected = package.load(usmt / "model").translate(SENTENCES[0], "de", "cs")
+    assert text.replace(" ", "") == expected.lower().replace(" ", "") and float(score) < 1e3
+
+
+def test_a_phrase_model_needs_no_torch(usmt):
+    script = "import sys, unmt; print(unmt.load(sys.argv[1]).translate('Hund', 'de', 'cs'), 'torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script, usmt / "model"], text=True).endswith(
+        " False\n"
+    )
+
+
+def test_bad_input_is_refused_in_one_line(neural, translate, tmp_path):
+    model = shutil.copytree(neural / "model", tmp_path / "model")
+
+    def refused(message, *arguments, text=b"Hund\n"):
+        with pytest.raises(SystemExit, match=message):
+            translate(text, *arguments)
+
+    refused(
+        "--from fr --to cs: this model translates --from cs --to de or", model, "--from", "fr", "--to", "cs"
+    )
+    refused("standard input, line 2", model, "--to", "cs", text=b"Hund\n\xff\n")
+    refused("did you mean", tmp_path, "--to", "cs")
+    (model / "weights.safetensors").write_bytes(b"")
+    refused(r"weights\.safetensors is missing or damaged", model, "--to", "cs")
+    (model / "unmt.json").write_text(json.dumps({"format": 99}))
+    refused("newer unmt", model, "--to", "cs")

@@ -1,0 +1,82 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unmt.data.demo import generate
+from unmt.data.orthography import Orthography
+from unmt.data.sentences import split_sentences, split_to_fit
+from unmt.data.subwords import Subwords
+from unmt.data.text import normalize
+from unmt.data.words import WordCorpus, lower_tokens, tokenize
+
+lines = st.one_of(st.text(), st.text("aÄb 1.,!?'\"-।。我@:/▁<s>")).map(normalize)
+
+
+@pytest.fixture(scope="module")
+def subwords():
+    return Subwords.learn(generate(300, 0)["cs"], 400)
+
+
+@given(lines)
+def test_subwords_give_any_text_back(subwords, line):
+    assert subwords.decode(subwords.encode([line])) == [line]
+
+
+@given(lines)
+def test_tokens_and_sentences_lose_nothing_but_spaces(line):
+    assert "".join(tokenize(line)) == line.replace(" ", "")
+    sentences = split_sentences(line)
+    assert all(sentences)
+    assert "".join(sentences).replace(" ", "") == line.replace(" ", "")
+
+
+@given(lines.filter(bool), st.integers(1, 12))
+def test_long_sentences_are_split_until_they_fit(line, limit):
+    pieces = list(split_to_fit(line, lambda piece: len(piece) <= limit))
+    assert all(0 < len(piece) <= limit for piece in pieces)
+    assert "".join(pieces).replace(" ", "") == line.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        ["See", "https://a.example/b?c=1", "or", "me@a.example", "."],
+        ["Ein", "T-Shirt", "für", "1.234,50", "€"],
+        ["नेपाली", "भाषा", "हो", "।"],
+    ],
+)
+def test_addresses_numbers_and_words_with_marks_stay_whole(tokens):
+    assert tokenize(" ".join(tokens[:-1]) + tokens[-1]) == tokens
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Dr. Novák přišel 3. května.", "„Ahoj!“", "Je to např. pes?"],
+        ["Er hat z. B. einen Hund.", "J. Smith nicht."],
+        ["यह घर है।", "वह कौन है?"],
+    ],
+)
+def test_sentence_ends(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_orthography_restores_case_and_spacing():
+    text = [
+        'Der Hund (alt) sagt: "wau", und der Mann geht\'s an.',
+        "Ein Mann sieht ein Haus in Prag.",
+        "Prag ist alt.",
+    ]
+    orthography = Orthography.learn(text)
+    assert [orthography.write(lower_tokens(line), "X") for line in text] == text
+    assert [orthography.truecase(line)[:4] for line in text] == ["der ", "ein ", "Prag"]
+    assert orthography.write(lower_tokens("mcdonald mag c++."), "Má rád C++ McDonald") == "McDonald mag C++."
+    assert orthography.capitalize("ein Mann", "muž") == "ein Mann"
+    assert orthography.capitalize("www.a.example ist alt", "Web") == "www.a.example ist alt"
+
+
+def test_word_ids_follow_frequency_and_survive_saving(tmp_path):
+    WordCorpus.from_lines(["b A a", "", "c a b"]).save(tmp_path / "corpus")
+    corpus = WordCorpus.load(tmp_path / "corpus")
+    assert corpus.words == ["a", "b", "c"]
+    assert [row.tolist() for row in corpus.sentences] == [[1, 0, 0], [], [2, 0, 1]]

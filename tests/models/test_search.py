@@ -1,0 +1,62 @@
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+
+from unmt.data.ragged import Ragged
+from unmt.data.subwords import END
+from unmt.models.packed import Packed
+from unmt.models.search import beam_search, greedy_search
+from unmt.models.seq2seq import generate, translation_loss
+
+RNG = np.random.default_rng(0)
+SOURCES = Ragged.from_rows(RNG.integers(4, 24, RNG.integers(1, 9)) for _ in range(30))
+
+
+def rows(ragged):
+    return [row.tolist() for row in ragged]
+
+
+def start(model, sources):
+    return model.start(Packed.of(sources.appended(END), 0, model.device), 1)
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_batched_equals_single(model, beam):
+    together = rows(generate(model, SOURCES, 0, 1, beam))
+    assert together == [rows(generate(model, SOURCES.take([i]), 0, 1, beam))[0] for i in range(len(SOURCES))]
+    assert len(set(map(len, together))) > 2 and all(together)
+
+
+@torch.no_grad()
+def test_beam_1_equals_greedy(model):
+    limits = torch.from_numpy(SOURCES.lengths + 2)
+    assert rows(beam_search(start(model, SOURCES), limits, 1)) == rows(
+        greedy_search(start(model, SOURCES), limits)
+    )
+
+
+@torch.no_grad()
+def test_a_wide_beam_finds_the_best_of_all_outputs(model):
+    model.allowed[1] = torch.isin(torch.arange(24), torch.tensor([END, 7, 8, 9]))
+    candidates = [list(c) for length in (1, 2, 3) for c in product((7, 8, 9), repeat=length)]
+    sources = SOURCES.take(range(4))
+
+    def cost(source, output):
+        return translation_loss(model, sources.take([source]), 0, Ragged.from_rows([output]), 1) / (
+            len(output) + 1
+        )
+
+    best = [min(candidates, key=lambda output: cost(source, output)) for source in range(4)]
+    assert rows(beam_search(start(model, sources), torch.full((4,), 3), 100)) == best
+
+
+@torch.no_grad()
+def test_sampling_follows_the_models_distribution(model):
+    sources = SOURCES.take([0] * 4000)
+    scores = start(model, sources.take([0])).step(torch.tensor([1]))[0]
+    scores[END] = -torch.inf
+    torch.manual_seed(0)
+    drawn = greedy_search(start(model, sources), torch.ones(4000, dtype=torch.int64), temperature=1.0).values
+    assert np.bincount(drawn, minlength=24) / 4000 == pytest.approx(scores.softmax(0).numpy(), abs=0.03)

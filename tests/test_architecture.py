@@ -1,0 +1,34 @@
+import ast
+import configparser
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+LAYERS = [  # each imports only from itself and from later ones
+    *("cli", "recipes", "stages", "pipeline", "systems", "evaluation", "translators", "models", "smt", "embeddings"),
+    *("data", "hardware", "journal", "console", "options", "errors"),
+]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            yield node.module
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def test_imports_point_down_and_only_the_commands_see_hydra():
+    for path in (ROOT / "unmt").rglob("*.py"):
+        layer = path.relative_to(ROOT / "unmt").parts[0].removesuffix(".py")
+        for module in imports(path) if not layer.startswith("__") else ():
+            package, _, rest = module.partition(".")
+            assert layer == "cli" or package not in ("hydra", "omegaconf"), path
+            if package == "unmt":
+                assert LAYERS.index(rest.split(".")[0]) >= LAYERS.index(layer), f"{path} imports {module}"
+
+
+def test_a_wheel_would_hold_every_package():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "unmt").rglob("__init__.py")}
+    assert set(setup["options"]["packages"].split()) == found | {"unmt.conf"}

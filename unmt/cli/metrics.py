@@ -1,0 +1,68 @@
+"""What `metrics.json` says of a finished training run."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from unmt.cli.results import print_sample, score_test_set
+from unmt.embeddings.lexicon import precision
+from unmt.evaluation.round_trip import review
+from unmt.pipeline.cache import Cache
+from unmt.pipeline.stage import Stage
+from unmt.recipes.base import Job, Plan
+from unmt.stages.lexicon import Lexicons
+from unmt.stages.text import Monolingual, Words
+from unmt.translators.folder import kind_of, load
+
+log = logging.getLogger(__name__)
+
+DICTIONARY_WORDS = 2000  # the most frequent source words, on which a lexicon is scored
+
+
+def measure(
+    job: Job, plan: Plan, cache: Cache, dictionary: Mapping[str, set[str]] | None, output: Path
+) -> dict[str, Any]:
+    history = cache.history
+    metrics: dict[str, Any] = {
+        "supervision": plan.supervision,
+        "warnings": [warning for built in history.values() for warning in built.facts.get("warnings", [])],
+    }
+    if kind_of(output / "model") == "language_model":
+        facts = cache.build(plan.model).facts
+        metrics |= {"selection_score": facts["score"], "held_out": facts["held_out"]}
+    else:
+        _measure_translator(job, cache, output, metrics)
+    if plan.lexicons and dictionary:
+        metrics["lexicon"] = {"-".join(job.direction): _score_lexicon(job, plan.lexicons, cache, dictionary)}
+    metrics["stages"] = {
+        name: {"seconds": round(built.seconds, 1), "reused": built.reused, **built.facts}
+        for name, built in history.items()
+    }
+    return metrics
+
+
+def _measure_translator(job: Job, cache: Cache, output: Path, metrics: dict[str, Any]) -> None:
+    translator = load(output / "model")
+    folders = {language: cache.build(text).output for language, text in job.texts.items()}
+    held_out = {language: Monolingual.held_out(folder) for language, folder in folders.items()}
+    orthographies = {language: Monolingual.orthography(folder) for language, folder in folders.items()}
+    result = review(translator.translate, held_out, orthographies, references={})
+    log.info(f"held-out text: {result.summary}")
+    metrics["warnings"] += result.faults
+    metrics |= {"selection_score": result.score or 0.0, "held_out": result.metrics}
+    if job.corpora.test:
+        metrics["test"] = score_test_set(translator, job.corpora.test, output)
+    else:
+        for sample in result.samples:
+            print_sample(sample)
+
+
+def _score_lexicon(
+    job: Job, lexicons: Stage, cache: Cache, dictionary: Mapping[str, set[str]]
+) -> dict[str, float]:
+    src, tgt = job.direction
+    words = Words.read(cache.build(Words(job.texts[src])).output).words[:DICTIONARY_WORDS]
+    scores = precision(Lexicons.read(cache.build(lexicons).output, src), dictionary, words)
+    print(f"lexicon {src}-{tgt}: P@1 {scores['p@1']:.1f}, P@5 {scores['p@5']:.1f} on {scores['words']} words")
+    return scores
