@@ -1,0 +1,75 @@
+"""From two corpora, or their vectors, to lexicons: train, normalise, map, judge the map, retrieve by CSLS."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from unmt.data.words import WordCorpus
+from unmt.embeddings.lexicon import Induction, Lexicon
+from unmt.embeddings.mappings.base import MappingSettings
+from unmt.embeddings.mappings.orthogonal import mutual_matches
+from unmt.embeddings.retrieval import Matrix, csls_neighbours, exact_search, faiss_search, unit_rows
+from unmt.embeddings.skipgram import VectorSettings, train_vectors
+from unmt.embeddings.vectors import Vectors, read_vectors
+from unmt.errors import UserError
+
+Language = WordCorpus | Vectors | Path  # a corpus to train on, its vectors, or a word2vec text file of them
+
+JUDGED_WORDS = 2000
+
+
+def induce(a: Language, b: Language, settings: MappingSettings, seed: int) -> Induction:
+    """Lexicons for both directions. Raises a UserError, before retrieval, if no mapping is found."""
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(partial(_vectors_of, settings=settings.vectors, seed=seed), (a, b))
+    if len(dimensions := {vectors.matrix.shape[1] for vectors in (first, second)}) > 1:
+        raise UserError(f"the two languages' vectors differ in dimension: {sorted(dimensions)}")
+    first, second = (_normalize(vectors, settings.vocabulary) for vectors in (first, second))
+    a_words, b_words = first.single_words(), second.single_words()
+    maps = settings.align(a_words, b_words, np.random.default_rng(seed))
+    quality = rank_agreement(a_words.matrix[:JUDGED_WORDS] @ maps.a, b_words.matrix[:JUDGED_WORDS] @ maps.b)
+    if quality < settings.min_quality:
+        raise UserError(
+            f"no mapping between the languages was found (quality {quality:.2f}, at least "
+            f"{settings.min_quality} needed): word vectors need millions of tokens in each language; try "
+            "mapping=cooccurrence, or set mapping.min_quality=0 to go on regardless"
+        )
+    x, y = unit_rows(first.matrix @ maps.a), unit_rows(second.matrix @ maps.b)
+    forward, backward = csls_neighbours(
+        x, y, settings.candidates, faiss_search if settings.faiss else exact_search
+    )
+    return Induction(
+        Lexicon.from_neighbours(first.phrases, second.phrases, forward, settings.temperature),
+        Lexicon.from_neighbours(second.phrases, first.phrases, backward, settings.temperature),
+        quality,
+    )
+
+
+def rank_agreement(x: Matrix, y: Matrix) -> float:
+    """From 0 to 1, the correlation between the log frequency ranks of words that are mutual neighbours.
+
+    Translations are about equally frequent, and no mapping optimises that. What they do optimise, the
+    similarity of neighbours, gets nearly as high in a wrong optimum as in the right one.
+    """
+    pairs = mutual_matches(unit_rows(x), unit_rows(y))
+    if len(pairs.x) < 3:
+        return 0.0
+    return max(0.0, float(np.corrcoef(np.log1p(pairs.x), np.log1p(pairs.y))[0, 1]))
+
+
+def _vectors_of(language: Language, settings: VectorSettings, seed: int) -> Vectors:
+    if isinstance(language, WordCorpus):
+        return train_vectors(language, settings, seed)
+    if isinstance(language, Path):
+        return read_vectors(language, settings.words + settings.bigrams + settings.trigrams).lower_cased()
+    return language
+
+
+def _normalize(vectors: Vectors, vocabulary: int) -> Vectors:
+    """Unit length, centred on the words that the mapping works with, unit length again."""
+    unit = Vectors(vectors.phrases, unit_rows(vectors.matrix))
+    if not len(words := unit.single_words().matrix):
+        raise UserError("a mapping needs vectors of single words, and one language has only phrases")
+    return Vectors(vectors.phrases, unit_rows(unit.matrix - words[:vocabulary].mean(axis=0)))

@@ -1,0 +1,46 @@
+"""The two steps that all mappings alternate: word pairs give an orthogonal map, and a map gives word pairs.
+
+Rows of x and y have unit length and go from the most frequent word down. A map W takes x to `x @ W`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unmt.embeddings.retrieval import Matrix, csls_neighbours
+
+
+class Pairs(NamedTuple):
+    x: NDArray[np.int64]  # rows of x
+    y: NDArray[np.int64]  # the row of y that each is paired with
+
+
+def fit_orthogonal(x: Matrix, y: Matrix, pairs: Pairs) -> Matrix:
+    """The orthogonal map that brings the pairs closest (Schönemann 1966)."""
+    u, _, vt = np.linalg.svd(x[pairs.x].T @ y[pairs.y])
+    return u @ vt
+
+
+def random_orthogonal(dimension: int, rng: np.random.Generator) -> Matrix:
+    u, _, vt = np.linalg.svd(rng.standard_normal((dimension, dimension), np.float32))
+    return u @ vt
+
+
+def best_matches(x: Matrix, y: Matrix) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """By CSLS, the best row of y for each row of x, and the reverse."""
+    forward, backward = csls_neighbours(x, y, 1)
+    return forward.indices[:, 0], backward.indices[:, 0]
+
+
+def mutual_matches(x: Matrix, y: Matrix) -> Pairs:
+    forward, backward = best_matches(x, y)
+    mutual = np.flatnonzero(backward[forward] == np.arange(len(x)))
+    return Pairs(mutual, forward[mutual])
+
+
+def refine(x: Matrix, y: Matrix, mapping: Matrix, rounds: int) -> Matrix:
+    """Refit a map to its mutual nearest neighbours, again and again (Conneau et al. 2018)."""
+    for _ in range(rounds):
+        mapping = fit_orthogonal(x, y, mutual_matches(x @ mapping, y))
+    return mapping

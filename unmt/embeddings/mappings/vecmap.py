@@ -1,0 +1,101 @@
+"""VecMap (Artetxe et al. 2018a): a start from sorted similarities, stochastic self-learning, re-weighting.
+
+Two departures make a step several times cheaper. The paper drops entries of the full similarity matrix; we
+drop whole columns for a block of rows before multiplying, which gives each word the same chances. And the
+CSLS radii and the objective, which need the full matrix, are recomputed only every few steps.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from unmt.embeddings.mappings.base import MappingSettings, Maps
+from unmt.embeddings.mappings.orthogonal import Pairs, best_matches, fit_orthogonal
+from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, normalize_rows
+from unmt.embeddings.vectors import Vectors
+from unmt.options import Count
+
+KEEP_RATES = (0.1, 0.2, 0.4, 0.8, 1.0)  # the share of candidates that a word may choose among
+STEPS = 10  # between two looks at the full matrix
+ROWS = 128  # that share their dropped columns
+PROGRESS = 1e-4  # the least gain in mean similarity that counts
+START_WORDS = 4000  # at most, as the start holds a matrix of this size squared
+
+
+@dataclass(frozen=True)
+class VecMapSettings(MappingSettings):
+    patience: Count = 50  # steps without progress before more candidates are kept
+
+    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator) -> Maps:
+        x, y = a.matrix[: self.vocabulary], b.matrix[: self.vocabulary]
+        size = min(len(x), len(y), START_WORDS)
+        start = _both_ways(*best_matches(_signatures(x[:size]), _signatures(y[:size])))
+        mapping = fit_orthogonal(x, y, start)
+        for keep in tqdm(KEEP_RATES, "self-learning", leave=False, disable=None):
+            mapping = _self_learn(x, y, mapping, keep, self.patience if keep < 1 else 1, rng)
+        pairs = _both_ways(*best_matches(x @ mapping, y))
+        return _reweight(x[pairs.x], y[pairs.y])
+
+
+def _both_ways(forward: NDArray[np.int64], backward: NDArray[np.int64]) -> Pairs:
+    rows_x, rows_y = np.arange(len(forward)), np.arange(len(backward))
+    return Pairs(np.concatenate([rows_x, backward]), np.concatenate([forward, rows_y]))
+
+
+def _signatures(x: Matrix) -> Matrix:
+    """Sorted rows of the square root of the similarity matrix, which no rotation or word order changes."""
+    u, s, _ = np.linalg.svd(x, full_matrices=False)
+    similarities = (u * s) @ u.T
+    similarities.sort(axis=1)
+    return normalize_rows(similarities)
+
+
+def _self_learn(
+    x: Matrix, y: Matrix, mapping: Matrix, keep: float, patience: int, rng: np.random.Generator
+) -> Matrix:
+    best, waited = -1.0, 0
+    while True:
+        near_x = exact_search(x @ mapping, y, NEIGHBOURHOOD).scores
+        near_y = exact_search(y, x @ mapping, NEIGHBOURHOOD).scores
+        objective = (near_x[:, 0].mean() + near_y[:, 0].mean()) / 2
+        best, waited = (objective, 0) if objective > best + PROGRESS else (best, waited + STEPS)
+        if waited >= patience:
+            return mapping
+        x_radius, y_radius = near_x.mean(axis=1), near_y.mean(axis=1)
+        for _ in range(STEPS):
+            mapped = x @ mapping
+            forward, backward = (
+                _choose(mapped, y, y_radius, keep, rng),
+                _choose(y, mapped, x_radius, keep, rng),
+            )
+            mapping = fit_orthogonal(x, y, _both_ways(forward, backward))
+
+
+def _choose(queries: Matrix, keys: Matrix, radius: Matrix, keep: float, rng: np.random.Generator) -> NDArray:
+    """For each query its best key by CSLS among a random share of the keys."""
+    chosen = np.empty(len(queries), np.int64)
+    for start in range(0, len(queries), ROWS):
+        kept = rng.choice(len(keys), max(1, round(keep * len(keys))), replace=False, shuffle=False)
+        scores = queries[start : start + ROWS] @ keys[kept].T
+        scores -= radius[kept] / 2
+        chosen[start : start + ROWS] = kept[scores.argmax(axis=1)]
+    return chosen
+
+
+def _reweight(x: Matrix, y: Matrix) -> Maps:
+    """Whiten paired rows, rotate both, scale each axis by the root of its correlation, and de-whiten."""
+    (whiten_x, restore_x), (whiten_y, restore_y) = _whitening(x), _whitening(y)
+    u, correlations, vt = np.linalg.svd((x @ whiten_x).T @ (y @ whiten_y))
+    weights = np.sqrt(correlations)
+    return Maps(
+        whiten_x @ (u * weights) @ u.T @ restore_x @ u, whiten_y @ (vt.T * weights) @ vt @ restore_y @ vt.T
+    )
+
+
+def _whitening(x: Matrix) -> tuple[Matrix, Matrix]:
+    """The matrix that whitens x, and its inverse."""
+    variances, axes = np.linalg.eigh(x.T @ x)
+    spreads = np.sqrt(np.maximum(variances, 1e-6 * len(x)))  # fewer words than dimensions leave zeros
+    return (axes / spreads) @ axes.T, (axes * spreads) @ axes.T
