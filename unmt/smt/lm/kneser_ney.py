@@ -75,9 +75,7 @@ def _count_ngrams(text: NDArray[np.int32], size: int, order: int) -> Iterator[Co
     zeros = np.zeros(total, np.int32)
     occurrences = np.bincount(text, minlength=total).astype(np.int32)
     yield Counts(zeros, np.arange(total, dtype=np.int32), zeros, occurrences)
-    rows = (
-        text.copy()
-    )  # the row of the n-gram that ends at each place; -1 if none fits in the sentence
+    rows = text.copy()  # the row of the n-gram that ends at each place; -1 if none fits in the sentence
     for _ in range(1, order):
         yield _extend_ngrams(text, rows, size + START)
 

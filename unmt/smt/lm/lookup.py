@@ -59,6 +59,6 @@ def score_rows(lm: Automaton, words: NDArray, offsets: NDArray, bounded: bool, s
         state = lm.start if bounded else 0
         total = 0.0
         for i in range(offsets[row], offsets[row + 1]):
-            weight, state = query(lm, state, np.int64(words[i]))
+            weight, state = query(lm, state, np.int64(words[i]))  # type: ignore[arg-type]
             total += weight
         scores[row] = total + query(lm, state, lm.end)[0] if bounded else total

@@ -24,8 +24,8 @@ class LanguageModel:
     @classmethod
     def load(cls, folder: Path) -> "LanguageModel":
         header = json.loads((folder / "lm.json").read_bytes())
-        arrays = {name: load_array(folder / f"{name}.npy") for name in ARRAYS}
-        return cls(header["words"], header["order"], Automaton(**arrays, **header["automaton"]))
+        fields = header["automaton"] | {name: load_array(folder / f"{name}.npy") for name in ARRAYS}
+        return cls(header["words"], header["order"], Automaton(**fields))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
