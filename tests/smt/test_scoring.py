@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from unmt.data.ragged import Ragged
 from unmt.smt.alignment import AlignedText
 from unmt.smt.lexical import FLOOR, conditional, lexical_weights, link_counts
-from unmt.smt.scoring import PhrasePairs, kneser_ney
+from unmt.smt.scoring import PhrasePairs, discounted, kneser_ney
 
 
 @pytest.fixture
@@ -15,14 +15,21 @@ def text():
     return AlignedText(source, target, np.arange(4), np.array([1, 0, 2, 4]))
 
 
-def test_kneser_ney_sums_to_one_and_trusts_frequent_pairs_more():
-    counts = np.random.default_rng(0).poisson(0.7, (6, 9))
-    counts[0], counts[1], counts[2] = 0, np.eye(9)[0], 50 * np.eye(9)[0]
-    given, produced = np.indices(counts.shape).reshape(2, -1)
-    probabilities = kneser_ney(counts.ravel(), given, produced).reshape(counts.shape)
+def test_discounted_probabilities_sum_to_one_and_fall_back_on_the_prior():
+    rng = np.random.default_rng(0)
+    counts, prior = rng.poisson(0.7, (6, 9)), rng.dirichlet(np.ones(9), 6)
+    counts[0] = 0
+    probabilities = discounted(counts.ravel(), np.arange(54) // 9, prior.ravel(), 0.7, 1).reshape(6, 9)
     assert probabilities.sum(axis=1) == pytest.approx(1)
-    assert probabilities.min() > 0
-    assert probabilities[1, 0] < 0.8 < 0.95 < probabilities[2, 0]
+    assert probabilities[0] == pytest.approx(prior[0])
+
+
+def test_kneser_ney_sums_to_one_and_trusts_frequent_pairs_more():
+    counts = np.array([1, 1, 2, 7, 1, 50, 1, 1])
+    given, produced = np.array([0, 0, 0, 0, 1, 2, 3, 3]), np.array([0, 1, 2, 3, 0, 0, 1, 2])
+    probabilities = kneser_ney(counts, given, produced)
+    assert probabilities[:4].sum() == pytest.approx(1)  # phrase 0 has met every partner
+    assert probabilities[4] < 0.8 < 0.95 < probabilities[5] < 1
 
 
 def test_pairs_are_distinct_and_counted(text):
@@ -41,7 +48,7 @@ def test_pairs_are_distinct_and_counted(text):
 def test_reordering_probabilities_sum_to_one_in_both_directions(text):
     pairs = PhrasePairs.extract(text, 3)
     for view in pairs, pairs.reversed():
-        assert np.exp(view.reordering()).reshape(-1, 3).sum(axis=1) == pytest.approx(1)
+        assert np.exp(np.vstack(view.reordering())).reshape(-1, 3).sum(axis=1) == pytest.approx(1)
 
 
 def test_word_probabilities_include_the_empty_word(text):

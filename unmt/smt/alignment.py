@@ -48,7 +48,17 @@ class _Grid(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def _number_pairs(words, order, rows, source_offsets, target, target_offsets, grid, latest, pairs):  # type: ignore[no-untyped-def]
+def _number_pairs(
+    words: NDArray,
+    order: NDArray,
+    rows: NDArray,
+    source_offsets: NDArray,
+    target: NDArray,
+    target_offsets: NDArray,
+    grid: _Grid,
+    latest: NDArray,
+    pairs: NDArray,
+) -> int:
     """Tokens come grouped by source word, so an array over target words does the work of a hash table."""
     count, group_start, group_word = 0, 0, -1
     for token in order:
@@ -88,7 +98,20 @@ def _word_pairs(source: Ragged, target: Ragged) -> tuple[_Grid, NDArray[np.int32
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _expect(grid, transposed, given, produced, rows, table, null, tension, posterior, unaligned, best, decay):  # type: ignore[no-untyped-def]
+def _expect(
+    grid: _Grid,
+    transposed: bool,
+    given: NDArray,
+    produced: NDArray,
+    rows: tuple[int, int],
+    table: NDArray,
+    null: NDArray,
+    tension: float,
+    posterior: NDArray,
+    unaligned: NDArray,
+    best: NDArray,
+    decay: NDArray,
+) -> tuple[float, float]:
     """The E step over a block of rows. `given` and `produced` are offsets; `null` is per produced token.
 
     Returns the links' total distance from the diagonal under the posterior and under the prior.
@@ -186,7 +209,15 @@ def _variational_bayes(counts: NDArray, groups: NDArray[np.int32]) -> NDArray[np
 
 
 @njit(cache=True, nogil=True)
-def _grow(source_offsets, target_offsets, rows, forward, backward, linked, covered):  # type: ignore[no-untyped-def]
+def _grow(
+    source_offsets: NDArray,
+    target_offsets: NDArray,
+    rows: tuple[int, int],
+    forward: NDArray,
+    backward: NDArray,
+    linked: NDArray,
+    covered: NDArray,
+) -> None:
     """Reduce `forward` and `backward`, in place, to the links that grow-diag-final-and keeps."""
     for row in range(rows[0], rows[1]):
         s, t = source_offsets[row], target_offsets[row]
@@ -200,8 +231,8 @@ def _grow(source_offsets, target_offsets, rows, forward, backward, linked, cover
         while step < 3:
             grown = False
             for k in range(n + m):  # the union: target tokens' links, then source tokens' links
-                i = np.int64(forward[t + k]) if k < n else k - n
-                j = k if k < n else np.int64(backward[s + k - n])
+                i = int(forward[t + k]) if k < n else k - n
+                j = k if k < n else int(backward[s + k - n])
                 if i < 0 or j < 0 or (covered[i] and covered[m + j]):
                     continue
                 if step == 0:
@@ -220,7 +251,7 @@ def _grow(source_offsets, target_offsets, rows, forward, backward, linked, cover
             if not linked[forward[t + j] + 1, j + 1]:
                 forward[t + j] = -1
         for i in range(m):
-            j = np.int64(backward[s + i])
+            j = int(backward[s + i])
             if not linked[i + 1, j + 1] or forward[t + j] == i:  # the second test drops a duplicate
                 backward[s + i] = -1
 

@@ -19,8 +19,8 @@ class Spans:
     """Runs `text.values[starts[k]:stops[k]]`, each within one sentence."""
 
     text: Ragged
-    starts: NDArray[np.int32]
-    stops: NDArray[np.int32]
+    starts: NDArray[np.integer]
+    stops: NDArray[np.integer]
 
     def words(self, which: NDArray[np.int64]) -> Ragged:
         starts = self.starts[which]
@@ -58,7 +58,15 @@ def _reach(text: AlignedText) -> NDArray[np.int32]:
 
 
 @njit(cache=True, nogil=True)
-def _extract(source_offsets, target_offsets, rows, source_reach, target_reach, max_length, out):  # type: ignore[no-untyped-def]
+def _extract(
+    source_offsets: NDArray,
+    target_offsets: NDArray,
+    rows: tuple[int, int],
+    source_reach: NDArray,
+    target_reach: NDArray,
+    max_length: int,
+    out: NDArray,
+) -> int:
     """Write (source start, stop, target start, stop) while `out` has room; return the number found."""
     count = 0
     for row in range(rows[0], rows[1]):

@@ -32,7 +32,17 @@ def conditional(counts: csr_array) -> csr_array:
 
 
 @njit(cache=True, nogil=True)
-def _weigh(given, given_offsets, produced, produced_offsets, starts, columns, values, empty, weights):  # type: ignore[no-untyped-def]
+def _weigh(
+    given: NDArray,
+    given_offsets: NDArray,
+    produced: NDArray,
+    produced_offsets: NDArray,
+    starts: NDArray,
+    columns: NDArray,
+    values: NDArray,
+    empty: NDArray,
+    weights: NDArray,
+) -> None:
     for pair in range(len(weights)):
         product = 1.0
         for j in range(produced_offsets[pair], produced_offsets[pair + 1]):

@@ -13,7 +13,15 @@ ORDER = 4
 
 
 @njit(cache=True, nogil=True)
-def _count_matches(hypotheses, offsets, references, reference_offsets, owners, used, matches):  # type: ignore[no-untyped-def]
+def _count_matches(
+    hypotheses: NDArray,
+    offsets: NDArray,
+    references: NDArray,
+    reference_offsets: NDArray,
+    owners: NDArray,
+    used: NDArray,
+    matches: NDArray,
+) -> None:
     for row in range(len(owners)):
         start, stop = reference_offsets[owners[row]], reference_offsets[owners[row] + 1]
         for j in range(stop - start):
@@ -72,7 +80,9 @@ class Pool:
 
 
 @njit(cache=True, nogil=True)
-def _envelopes(offsets, scores, slopes, leftmost, steps, changes):  # type: ignore[no-untyped-def]
+def _envelopes(
+    offsets: NDArray, scores: NDArray, slopes: NDArray, leftmost: NDArray, steps: NDArray, changes: NDArray
+) -> int:
     """Walk each sentence's upper envelope of score + step * slope, noting where the best candidate changes."""
     count = 0
     for sentence in range(len(leftmost)):

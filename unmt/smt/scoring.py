@@ -41,28 +41,35 @@ class PhrasePairs:
     def counts(self, occurrences: NDArray[np.bool_] | slice = slice(None)) -> NDArray[np.int64]:
         return np.bincount(self.pair[occurrences], minlength=len(self.example))
 
-    def reordering(self, occurrences: NDArray[np.bool_] | slice = slice(None)) -> NDArray[np.float32]:
-        """(pairs, 6): msd-bidirectional-fe log probabilities, smoothed towards those of all pairs."""
-        columns = []
+    def reordering(self, chosen: NDArray[np.int64] | slice = slice(None)) -> tuple[NDArray, NDArray]:
+        """msd-bidirectional-fe log probabilities: (chosen pairs, 6), and the (6,) of a pair never seen.
+
+        The former are smoothed towards the latter, which are those of all occurrences together.
+        """
+        seen, unseen = [], []
         for orientation in orientations(self.text, self.source, self.target):
-            cells = (3 * self.pair + orientation)[occurrences]
-            counts = np.bincount(cells, minlength=3 * len(self.example)).reshape(-1, 3)
-            overall = counts.sum(axis=0) + 1
-            smoothed = counts + REORDERING_PRIOR * overall / overall.sum()
-            columns.append(np.log(smoothed / smoothed.sum(axis=1, keepdims=True), dtype=np.float32))
-        return np.hstack(columns)
+            counts = np.bincount(3 * self.pair + orientation, minlength=3 * len(self.example)).reshape(-1, 3)
+            overall = (np.bincount(orientation, minlength=3) + 1) / (len(orientation) + 3)
+            smoothed = counts[chosen] + REORDERING_PRIOR * overall
+            seen.append(np.log(smoothed / smoothed.sum(axis=1, keepdims=True), dtype=np.float32))
+            unseen.append(np.log(overall, dtype=np.float32))
+        return np.hstack(seen), np.hstack(unseen)
+
+
+def discounted(
+    counts: NDArray, given: NDArray[np.int64], prior: NDArray, discount: float, strength: float
+) -> NDArray:
+    """p(pair | its given phrase) by absolute discounting. `prior` gets the freed mass and `strength` more."""
+    spared = discount * np.bincount(given, counts > 0) + strength
+    total = np.bincount(given, counts) + strength
+    return (np.maximum(counts - discount, 0) + spared[given] * prior) / total[given]
 
 
 def kneser_ney(counts: NDArray[np.int64], given: NDArray[np.int64], produced: NDArray[np.int64]) -> NDArray:
-    """p(produced phrase | given phrase) for each pair, with Kneser-Ney smoothing (Foster et al. 2006).
+    """p(produced phrase | given phrase) for each pair seen, with Kneser-Ney smoothing (Foster et al. 2006).
 
     Most pairs occur once, and relative frequencies would make many of those certain.
     """
-    seen = counts > 0
     once, twice = (counts == 1).sum() + 1, (counts == 2).sum() + 1
-    discount = once / (once + 2 * twice)
-    partners = np.bincount(produced, seen)
-    continuation = (partners[produced] + 0.5) / (seen.sum() + 0.5 * np.count_nonzero(np.bincount(produced)))
-    total, spared = np.bincount(given, counts)[given], discount * np.bincount(given, seen)[given]
-    smoothed = counts - discount * seen + spared * continuation
-    return np.where(total > 0, smoothed / np.maximum(total, 1), continuation)
+    continuation = np.bincount(produced)[produced] / len(produced)
+    return discounted(counts, given, continuation, once / (once + 2 * twice), 0)

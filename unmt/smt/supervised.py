@@ -67,7 +67,7 @@ def train_supervised(
 
     def build(side: int) -> PhraseModel:
         columns = np.column_stack(scores[1 - side] + scores[side])
-        table = PhraseTable.build(phrases[side], phrases[1 - side], columns, views[side].reordering())
+        table = PhraseTable.build(phrases[side], phrases[1 - side], columns, views[side].reordering()[0])
         words = corpora[side].words, corpora[1 - side].words
         return PhraseModel(*words, table, lms[1 - side], weight_vector(table), settings.distortion_limit)
 
