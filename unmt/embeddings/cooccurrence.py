@@ -102,7 +102,7 @@ def _candidates(
     stems: list[Phrases], vectors: list[Matrix], frequencies: list[Floats]
 ) -> tuple[NDArray[np.int64], Floats]:
     """The pairs of stems [2, pairs] that are near in the space or in spelling, and how alike they are."""
-    found, radii = [_look_alikes(*stems)], []
+    found, radii = [_look_alikes(stems[0], stems[1])], []
     for side in (0, 1):
         words = int((stems[1 - side].widths == 1).sum())
         nearest = exact_search(vectors[side], vectors[1 - side][:words], NEIGHBOURHOOD)

@@ -7,10 +7,12 @@ import numpy as np
 
 from unmt.data.orthography import Orthography
 from unmt.data.words import WordCorpus
+from unmt.embeddings import spelling
 from unmt.embeddings.lexicon import Induction, Lexicon
 
-_FREQUENT = 20  # occurrences from which a name may have a translation, as a country or a weekday has
-_SURE = 0.25  # the least p(target | source) * p(source | target) of such a translation
+_FREQUENT = 20  # occurrences from which a name may have a translation, as countries and months do
+_SURE = 0.1  # the least p(target | source) * p(source | target) of such a translation
+_ALIKE = 0.5  # and its least likeness of spelling: the heroes of two novels are sure matches too
 
 
 def keep_names(
@@ -39,7 +41,9 @@ def _names(
         if word not in corpus.index or corpus.counts[corpus.index[word]] < _FREQUENT:
             return False
         best, probability = lexicon.translations(word)[0]
-        return probability * dict(reverse.translations(best)).get(word, 0) >= _SURE
+        both, first = spelling.letters([word, best]), np.zeros(1, np.int64)
+        alike = spelling.similarity(both, both, first, first + 1).item() >= _ALIKE
+        return alike and probability * dict(reverse.translations(best)).get(word, 0) >= _SURE
 
     rows = lexicon.candidates.row_ids()
     weights = np.exp(lexicon.log_probabilities) * capitals(lexicon.targets, target)[lexicon.candidates.values]

@@ -40,10 +40,11 @@ class Inventory:
         """The `limits[n - 1]` most frequent n-grams of stems, and the forms that they take."""
         words = token_stream(corpus.sentences)
         stream = np.where(words == BOUNDARY, BOUNDARY, stem_of[words]).astype(np.int32)
-        starts = np.flatnonzero(words != BOUNDARY).astype(np.int32)
+        starts: NDArray = np.flatnonzero(words != BOUNDARY).astype(np.int32)
         stems, forms = np.zeros((2, len(starts)), np.int64)  # at each start, the n-gram's number
         names: list[str] = []
-        stem_starts, form_starts, parents, widths = [], [], [], []
+        widths: list[int] = []
+        stem_starts, form_starts, parents = [], [], []
         for width, limit in enumerate(limits, 1):
             inside = words[starts + width - 1] != BOUNDARY
             starts, stems, forms = starts[inside], stems[inside], forms[inside]
@@ -95,6 +96,6 @@ def length_ratio(source: WordCorpus, target: WordCorpus) -> float:
 
 def _rank(keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Keys renumbered from the most frequent down, and the count of each number."""
-    _, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    distinct, counts = np.unique(keys, return_counts=True)
     order = np.argsort(-counts, kind="stable")
-    return np.argsort(order)[numbers], counts[order]
+    return np.argsort(order)[np.searchsorted(distinct, keys)], counts[order]

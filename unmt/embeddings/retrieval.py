@@ -52,7 +52,7 @@ def faiss_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
     index = faiss.index_factory(keys.shape[1], f"IVF{clusters},Flat", faiss.METRIC_INNER_PRODUCT)
     index.train(keys)
     index.add(keys)
-    index.nprobe = max(16, clusters // 8)
+    faiss.extract_index_ivf(index).nprobe = max(16, clusters // 8)
     scores, indices = index.search(queries, min(k, len(keys)))
     if (short := (indices < 0).any(axis=1)).any():  # their clusters held fewer than k keys
         indices[short], scores[short] = exact_search(queries[short], keys, k)

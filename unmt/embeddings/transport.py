@@ -25,7 +25,7 @@ class Joint(NamedTuple):
     omissions: list[Floats]  # per language and stem, the log-frequency of going untranslated
 
 
-def log_totals(scores: Floats, groups: NDArray, size: int) -> Floats:
+def log_totals(scores: NDArray, groups: NDArray, size: int) -> Floats:
     """The log of the sum of exp(scores) in each group."""
     with np.errstate(divide="ignore"):
         return np.log(np.bincount(groups, np.exp(scores, dtype=np.float64), size))

@@ -87,7 +87,7 @@ def _word_probabilities(lexicon: Lexicon, source: WordCorpus, target: WordCorpus
     return sparse.csr_array((weights / np.bincount(rows, weights)[rows], (rows, columns)), shape=shape)
 
 
-def _lexical_weights(probabilities: sparse.csr_array, given: Ragged, produced: Ragged) -> NDArray[np.float64]:
+def _lexical_weights(probabilities: sparse.csr_array, given: Ragged, produced: Ragged) -> NDArray:
     """Per pair, the log-probability of each produced word from the given word that suits it best, or none."""
     pairs = produced.row_ids()
     best = np.maximum(probabilities[[-1]].toarray()[0, produced.values], _LEXICAL_FLOOR)
