@@ -1,7 +1,8 @@
 """From translations of stems to a lexicon of their forms.
 
 Every form gets the forms of its stem's translations, for a language model to choose among. A pair of forms
-gains where both differ from their stems in the same way, as two plurals do by following "two".
+gains where it is more alike than its stems are: two plurals follow "two", and a form that was put with the wrong
+stem leans towards its own translation.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ from unmt.embeddings.retrieval import Matrix, paired_products
 from unmt.embeddings.space import SharedSpace
 from unmt.embeddings.transport import Joint, log_totals
 
-_AGREEMENT = 9.0  # logits per unit of product between two forms' deviations
+_AGREEMENT = 9.0  # logits for each unit by which the product of two forms' vectors exceeds their stems'
+_STEM_LENGTH = 0.67  # of the stem's direction in a form's vector
 _MIN_COUNT = 3  # for a form to get a vector of its own
 _MOST_VECTORS = 30_000
 _TARGET_FORMS = 14  # offered for each stem
@@ -30,8 +32,8 @@ _BLOCK = 10_000  # source forms expanded at a time
 class Paradigms:
     inventory: Inventory
     shares: NDArray[np.float64]  # per form, log p(form | stem)
-    deviations: Matrix  # the part of a form's vector that its stem's lacks
-    deviation_of: NDArray[np.int64]  # per form, its row there or -1
+    vectors: Matrix  # first the stems', then those of the forms that have their own
+    vector_of: NDArray[np.int64]  # per form, its row there
 
     @classmethod
     def describe(
@@ -42,9 +44,10 @@ class Paradigms:
         rows = np.flatnonzero((counts >= _MIN_COUNT) & (shares < 0))
         rows = rows[np.argsort(-counts[rows], kind="stable")[:_MOST_VECTORS]]
         vectors, stems = space.embed(side, inventory.forms, rows), stem_vectors[stem_of[rows]]
-        deviation_of = np.full(len(counts), -1)
-        deviation_of[rows] = np.arange(len(rows))
-        return cls(inventory, shares, vectors - stems * (vectors * stems).sum(axis=1)[:, None], deviation_of)
+        vectors += stems * (_STEM_LENGTH - np.einsum("ij,ij->i", vectors, stems))[:, None]
+        vector_of = stem_of.copy()
+        vector_of[rows] = len(stem_vectors) + np.arange(len(rows))
+        return cls(inventory, shares, np.vstack([_STEM_LENGTH * stem_vectors, vectors]), vector_of)
 
 
 def inflect(joint: Joint, languages: list[Paradigms], side: int, candidates: int) -> Lexicon:
@@ -56,6 +59,9 @@ def inflect(joint: Joint, languages: list[Paradigms], side: int, candidates: int
     ]
     likely = np.flatnonzero(joint.scores - np.minimum(*totals) > _UNLIKELY)
     pairs_of = group_by(joint.pairs[side, likely], likely, stems)
+    bases = joint.scores - _AGREEMENT * paired_products(
+        languages[0].vectors, languages[1].vectors, joint.pairs
+    )
     members = target.inventory.members
     offered = members.keep(members.positions() < _TARGET_FORMS)
 
@@ -66,12 +72,9 @@ def inflect(joint: Joint, languages: list[Paradigms], side: int, candidates: int
         targets = offered.take(joint.pairs[1 - side, pairs.values])
         owners = targets.row_ids()
         rows, columns = block[pairs.row_ids()[owners]], targets.values
-        scores = joint.scores[pairs.values[owners]] + source.shares[rows] + target.shares[columns]
-        deviations = np.stack([source.deviation_of[rows], target.deviation_of[columns]])
-        both = (deviations >= 0).all(axis=0)
-        scores[both] += _AGREEMENT * paired_products(
-            source.deviations, target.deviations, deviations[:, both]
-        )
+        own = np.stack([source.vector_of[rows], target.vector_of[columns]])
+        scores = bases[pairs.values[owners]] + source.shares[rows] + target.shares[columns]
+        scores += _AGREEMENT * paired_products(source.vectors, target.vectors, own)
         omitted = joint.omissions[side][source.inventory.stem_of[block]] + source.shares[block]
         rows, columns = np.append(rows, block), np.append(columns, np.full(len(block), len(target.shares)))
         blocks.append(_best(rows - start, columns, np.append(scores, omitted), len(block), candidates))
