@@ -21,10 +21,10 @@ _LONGEST_ENDING = 3
 _ALTERNATIONS = 200  # pairs of endings kept
 _MOST_WORDS = 120_000  # rarer words are left alone
 _SAMPLE = 20_000  # frequent words that the endings are learnt from
-RELIABLE = 8  # occurrences from which a word's own contexts are trusted
+RELIABLE = 8  # occurrences from which a stem's own contexts are trusted; a rarer compound joins a part
+_FREQUENT = 200  # and from which contexts may keep two forms apart: below it they err more than the endings
 _CHECKED = 6000  # at most this many words have their contexts compared
-_QUANTILE = 0.75
-_COMPOUND = 8
+_QUANTILE = 0.75  # a form must be nearer to its stem than to this share of the frequent words
 
 
 def _splits(word: str, shortest: int = _SHORTEST_STEM) -> Iterator[tuple[str, str]]:
@@ -47,18 +47,19 @@ def _alternations(words: Sequence[str]) -> set[tuple[str, str]]:
 
 def _context_check(corpus: WordCorpus, stem_of: NDArray[np.int32]) -> Callable[[int, int], bool]:
     """Whether a word may join a more frequent one: it is rare, or the same stems occur near both."""
-    checked = min(int((corpus.counts >= RELIABLE).sum()), _CHECKED)
+    checked = min(int((corpus.counts >= _FREQUENT).sum()), _CHECKED)
     if not checked:
         return lambda word, head: True
     words = token_stream(corpus.sentences)
-    contexts = Contexts(np.append(stem_of, np.int32(BOUNDARY))[words], min(checked, 1000))
-    counts = contexts.count(group_by(words, np.arange(len(words)), checked), np.ones(checked, np.int64))
+    contexts = Contexts(np.append(stem_of, np.int32(BOUNDARY))[words], 1000)
+    rows = min(max(checked, 500), len(corpus.words))
+    counts = contexts.count(group_by(words, np.arange(len(words)), rows), np.ones(rows, np.int64))
     vectors = normalize_rows(contexts.associations(counts)[:, NEARBY])
     thresholds = np.quantile(vectors @ vectors[:500].T, _QUANTILE, axis=1)
     return lambda word, head: word >= checked or vectors[word] @ vectors[head] >= thresholds[word]
 
 
-def last_part(word: str, known: Mapping[str, int]) -> int | None:
+def _last_part(word: str, known: Mapping[str, int]) -> int | None:
     """The longest known word that ends this one, if another known word, give or take a link, precedes it."""
     for cut in range(3, len(word) - 3):
         linked = word[cut - 1] == "-" or any(stem in known for stem, _ in _splits(word[:cut]))
@@ -80,7 +81,7 @@ def _heads(words: Sequence[str], counts: NDArray, may_join: Callable[[int, int],
             if (ending, other) in alternations and may_join(i, head)
         )
         heads[i] = next(related, i)
-        if heads[i] == i or counts[i] >= RELIABLE:
+        if heads[i] == i or counts[i] >= _FREQUENT:
             for stem, ending in _splits(word):
                 forms[stem].append((ending, heads[i]))
     return np.array(heads, np.int64)
@@ -101,10 +102,10 @@ def find_stems(corpus: WordCorpus) -> NDArray[np.int32]:
     known = {
         word: head
         for word, head in zip(words[::-1], heads[len(words) - 1 :: -1], strict=True)
-        if totals[head] >= _COMPOUND
+        if totals[head] >= RELIABLE
     }
     parents = np.arange(len(heads))
-    for head in np.flatnonzero((totals > 0) & (totals < _COMPOUND)):
-        if (part := last_part(words[head], known)) is not None:
+    for head in np.flatnonzero((totals > 0) & (totals < RELIABLE)):
+        if (part := _last_part(words[head], known)) is not None:
             parents[head] = part
     return _numbered(parents[heads], corpus.counts)
