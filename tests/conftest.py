@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 def model(request):
     """A small random Transformer over 24 pieces whose outputs vary in content and length."""
     torch.manual_seed(0)
-    model = Transformer(Architecture(16, 2, 32, 2, 2, 0.1, request.param), 24, 2).eval()
+    model = Transformer(Architecture(16, 2, 32, 2, 2, request.param), 24, 2).eval()
     for name, parameter in model.named_parameters():
         if parameter.dim() > 1:
             torch.nn.init.normal_(parameter, std=0.3 if "embeddings" in name else 0.5)

@@ -1,6 +1,7 @@
 """Settings are dataclasses. These helpers check a user's values against their types and ranges."""
 
 from dataclasses import MISSING, asdict, field, fields, is_dataclass
+from itertools import takewhile
 from typing import Annotated, Any, TypeVar
 
 from annotated_types import Ge, Gt, Lt
@@ -40,7 +41,10 @@ def choose(kind: type[Settings], name: str, given: Overrides, **planned: Any) ->
         return TypeAdapter(kind).validate_python(values, extra="forbid")
     except ValidationError as error:
         problem = error.errors()[0]
-        setting = ".".join(map(str, [name, *problem["loc"]])).lstrip(".")
+        path = takewhile(
+            lambda part: isinstance(part, str) and part.isidentifier(), problem["loc"]
+        )  # not union members
+        setting = ".".join(map(str, [name, *path])).lstrip(".")
         if problem["type"] == "missing":
             raise UserError(f"{setting} must be set") from None
         if problem["type"] == "unexpected_keyword_argument":

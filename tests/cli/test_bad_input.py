@@ -2,6 +2,7 @@ import pytest
 
 from unmt.cli.main import main
 
+PREPARATION = {"DemoText", "Monolingual", "Words", "MappedLexicons", "CooccurrenceLexicons"}
 OWN = "data=text data.src=de data.tgt=cs data.mono_tgt=mono.cs"
 
 
@@ -19,6 +20,11 @@ OWN = "data=text data.src=de data.tgt=cs data.mono_tgt=mono.cs"
             f"{OWN} data.mono_src=mono.de system=xlm system.language_model.objective=mlm_tlm",
             r"data\.parallel",
         ),
+        (
+            f"{OWN} data.mono_src=mono.de mapping=muse data.vectors_src=latin1 data.vectors_tgt=latin1",
+            "latin1",
+        ),
+        (f"{OWN} data.mono_src=mono.de mapping.min_quality=2", "no mapping between the languages was found"),
         (OWN, r"no monolingual de text"),
         ("data=text", r"data\.src"),
         ("data.src=fr", r"data\.src=fr: this corpus has cs, de, en"),
@@ -29,14 +35,16 @@ OWN = "data=text data.src=de data.tgt=cs data.mono_tgt=mono.cs"
         ("+system.training.stepz=3", r"unknown option system\.training\.stepz"),
         ("sed=3", "unknown option sed"),
         ("system.training.steps=0", r"system\.training\.steps=0: .*greater than or equal to 1"),
-        ("system.objectives.noise.drop=lots", r"system\.objectives\.noise\.drop=lots"),
+        ("system.objectives.word_drop=lots", r"system\.objectives\.word_drop=lots"),
         ("model.width=100", r"model\.width=100"),
         ("system.pretrained=.", "not a model folder"),
         ("trainer.accelerator=gpu trainer.devices=99", r"trainer\.devices=99"),
         ("trainer.num_nodes=2", "torchrun"),
     ],
 )
-def test_bad_input_gets_one_line_before_anything_is_trained_or_written(files, monkeypatch, options, message):
+def test_bad_input_gets_one_line_before_anything_is_trained_or_written(
+    files, monkeypatch, capsys, options, message
+):
     monkeypatch.chdir(files)
     contents = {"empty": b"\n \n", "latin1": b"ok\nGr\xf6\xdfe\n", "short.de": b"a\nb\n", "short.cs": b"a\n"}
     for name, content in contents.items():
@@ -46,16 +54,16 @@ def test_bad_input_gets_one_line_before_anything_is_trained_or_written(files, mo
     small = [] if "data=" in options else ["data.sentences=200"]
     with pytest.raises(SystemExit, match=message) as stop:
         main(["train", *options.split(), *small, "output_dir=out", "cache_dir=cache"])
-    assert "\n" not in str(stop.value)
+    assert "\n" not in str(stop.value) and "error" not in capsys.readouterr().err.lower()
     assert [(path.name, path.read_text()) for path in (files / "out").iterdir()] == [
         ("metrics.json", "earlier")
     ]
-    assert {path.name.split("-")[0] for path in files.glob("cache/*")} <= {"DemoText", "Monolingual"}
+    assert {path.name.split("-")[0] for path in files.glob("cache/*")} <= PREPARATION
 
 
 def test_a_users_own_model_folder_is_not_replaced(unmt, tmp_path):
     (tmp_path / "model").mkdir()
     (tmp_path / "model" / "thesis.tex").write_text("mine")
-    with pytest.raises(SystemExit, match="is not a model folder"):
+    with pytest.raises(SystemExit, match=r"thesis\.tex is not part of a model"):
         unmt.train(output=tmp_path)
     assert (tmp_path / "model" / "thesis.tex").read_text() == "mine"

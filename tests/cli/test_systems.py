@@ -83,7 +83,7 @@ def test_the_published_recipe_uses_no_lexicon(unmt):
     }
     assert "lexicon" not in unmt.metrics(output)["stages"]
     assert load_file(output / "model" / "weights.safetensors")["allowed"].all()
-    assert "collapsed" in unmt.metrics(output)["warnings"][0]
+    assert any("outputs are distinct" in warning for warning in unmt.metrics(output)["warnings"])
 
 
 @pytest.mark.parametrize("objective", ["mlm", "clm", "mlm_tlm"])
@@ -109,6 +109,8 @@ def test_xlm_unmt_starts_from_an_earlier_pretraining(unmt):
     assert "xlm" not in unmt.metrics(output)["stages"]
     with pytest.raises(SystemExit, match=r"model\.width=64, but the pretrained model has 32"):
         unmt.train(*options, "model.width=64")
+    with pytest.raises(SystemExit, match="is an input of this run"):
+        unmt.train(*options, output=pretrained.parent)
 
 
 def test_references_never_change_the_model(unmt, files):
@@ -123,12 +125,12 @@ def test_any_language_code_and_file_name_work(unmt, files):
     options = [
         "data=text",
         "data.src=no",
-        "data.tgt=pt-BR",
+        "data.tgt=nan",
         f"data.mono_src={source}",
         f"data.mono_tgt={files}/mono.cs",
     ]
     output = unmt.train("system=word_by_word", *options, output=files / "výstup (2)")
-    assert (output / "lexicon.no-pt-BR.tsv").stat().st_size > 1000
+    assert (output / "lexicon.no-nan.tsv").stat().st_size > 1000
 
 
 def test_a_second_run_reuses_everything_and_evaluate_agrees(unmt, usmt, tmp_path):

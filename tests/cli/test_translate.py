@@ -42,7 +42,14 @@ def test_an_over_long_sentence_is_not_cut_short(model):
     assert len(translator.translate(endless, "de", "cs").split()) > 0.7 * expected
 
 
-def test_phrase_models_keep_names_numbers_and_addresses(usmt):
+def test_numbers_addresses_and_foreign_characters_are_kept(model):
+    output = package.load(model).translate(
+        "Der Mann kauft 37 Bücher für 12,50 auf www.a.example/B 😀.", "de", "cs"
+    )
+    assert {"37", "12,50", "www.a.example/B", "😀"} <= set(output.rstrip(".").split())
+
+
+def test_phrase_models_keep_names_and_markup(usmt):
     line = "Der Mann sieht McAllister um 12:30 auf https://a.example/B?c=1&d ||| <s>."
     output = package.load(usmt / "model").translate(line, "de", "cs")
     assert all(part in output for part in ("McAllister", "12:30", "https://a.example/B?c=1&d", "|||", "<s>"))

@@ -40,7 +40,7 @@ def test_whole_words_are_dropped_or_blanked_and_something_is_left(rows, seed):
 
 def test_noise_rates():
     rows = [[[10 + 2 * i] for i in range(20)]] * 1000
-    seen = Counter(word == [MASK] for row in noised(WordNoise(), rows, 0) for word in row)
+    seen = Counter(word == [MASK] for row in noised(WordNoise(3, 0.1, 0.1), rows, 0) for word in row)
     assert abs(seen.total() / 20_000 - 0.9) < 0.01
     assert abs(seen[True] / seen.total() - 0.1) < 0.01
 

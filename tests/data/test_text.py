@@ -59,7 +59,7 @@ def test_aligned_files_may_differ_in_blank_last_lines_only(tmp_path):
     (tmp_path / "t.de").write_text("a\n\nb\n\n\n")
     (tmp_path / "t.cs.gz").write_bytes(gzip.compress(b"x\n\ny"))
     files = find_aligned("data.test", tmp_path / "t", ["cs", "de"])
-    assert read_aligned(files) == {"cs": ["x", "y"], "de": ["a", "b"]}
+    assert read_aligned(files) == {"cs": ["x", "", "y"], "de": ["a", "", "b"]}
     (tmp_path / "t.de").write_text("a\nb\n")
     with pytest.raises(UserError, match=r"data\.test: .*t\.cs\.gz has 3 lines but .*t\.de has 2 lines"):
         find_aligned("data.test", tmp_path / "t", ["cs", "de"])

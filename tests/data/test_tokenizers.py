@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from unmt.data.demo import generate
 from unmt.data.orthography import Orthography
-from unmt.data.sentences import split_sentences, split_to_fit
+from unmt.data.sentences import join_sentences, split_sentences, split_to_fit
 from unmt.data.subwords import Subwords
 from unmt.data.text import normalize
-from unmt.data.words import WordCorpus, lower_tokens, tokenize
+from unmt.data.words import WordCorpus, count_words, lower_tokens, tokenize
 
 lines = st.one_of(st.text(), st.text("aÄb 1.,!?'\"-।。我@:/▁<s>")).map(normalize)
 
@@ -55,10 +55,23 @@ def test_addresses_numbers_and_words_with_marks_stay_whole(tokens):
         ["Dr. Novák přišel 3. května.", "„Ahoj!“", "Je to např. pes?"],
         ["Er hat z. B. einen Hund.", "J. Smith nicht."],
         ["यह घर है।", "वह कौन है?"],
+        ["Mrs. Smith bzw. Herr Meier.", "یہ گھر ہے۔", "ეს სახლია.", "ის დიდია."],
+        ["他走了。", "“好”她说。"],
     ],
 )
 def test_sentence_ends(sentences):
-    assert split_sentences(" ".join(sentences)) == sentences
+    assert split_sentences(join_sentences(sentences)) == sentences
+
+
+def test_a_long_address_is_split_off_whole():
+    address = "https://a.example/" + "x" * 50
+    assert list(split_to_fit(f"See {address}", lambda piece: " " not in piece)) == ["See", address]
+
+
+def test_pieces_of_unspaced_scripts_count_as_words():
+    subwords = Subwords.learn(["我们好", "他们走了", "walking"] * 9, 300)
+    assert subwords.starts_word[subwords.encode(["他好我走"]).values].all()
+    assert count_words("他们走了") == 3 and count_words("a b") == 2
 
 
 def test_orthography_restores_case_and_spacing():
@@ -70,6 +83,7 @@ def test_orthography_restores_case_and_spacing():
     orthography = Orthography.learn(text)
     assert [orthography.write(lower_tokens(line), "X") for line in text] == text
     assert [orthography.truecase(line)[:4] for line in text] == ["der ", "ein ", "Prag"]
+    assert orthography.truecase("EIN MANN IN PRAG.") == "ein Mann in Prag."
     assert orthography.write(lower_tokens("mcdonald mag c++."), "Má rád C++ McDonald") == "McDonald mag C++."
     assert orthography.capitalize("ein Mann", "muž") == "ein Mann"
     assert orthography.capitalize("www.a.example ist alt", "Web") == "www.a.example ist alt"

@@ -27,6 +27,8 @@ from unmt.options import choose, defaults
 
 Config = dict[str, Any]
 
+_TEXT_OPTION = re.compile(r"(src|tgt|_dir|folder|valid|test|parallel|dictionary|pretrained)$")
+
 
 def run(
     name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str], kinds: Sequence[type]
@@ -42,7 +44,13 @@ def run(
 
     def task(config: DictConfig) -> Any:
         values: Any = OmegaConf.to_container(config, resolve=True)
-        return job(values, Path(HydraConfig.get().runtime.output_dir))
+        try:
+            return job(values, Path(HydraConfig.get().runtime.output_dir))
+        except (UserError, OSError) as error:
+            if not sweep:
+                sys.exit(f"error: {error}")  # an exit passes Hydra by, which would add a line of its own
+            print(f"error in job {HydraConfig.get().job.num}: {error}", file=sys.stderr)
+            raise  # the other jobs go on, and the sweep fails at its end
 
     sweep = bool({"-m", "--multirun"} & set(arguments))
     sys.argv = [f"unmt {name}", *(_quoted(argument, sweep) for argument in arguments)]
@@ -70,6 +78,8 @@ def _quoted(argument: str, sweep: bool) -> str:
         value = str(Path(value).expanduser())
         argument = f"{key}={value}"
     try:
+        if _TEXT_OPTION.search(key) and re.fullmatch(r"[\w.+-]+", value) and value != "null":
+            return f"{key}='{value}'"  # the folder 2024_01 and the language nan are not numbers
         if not OverridesParser.create().parse_override(argument).is_sweep_override() or sweep:
             return argument
     except HydraException:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import hydra
 from hydra.errors import InstantiationException
@@ -69,10 +69,13 @@ class RunLog:
                 {f"test/bleu/{direction}": result["bleu"], f"test/chrf/{direction}": result["chrf"]}, 0
             )
 
-    def close(self) -> None:
-        self.logger.finalize("success")
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        self.logger.finalize("failed" if failure else "success")
         if isinstance(self.logger, WandbLogger):
-            self.logger.experiment.finish()  # or the next job of a sweep would log into this run
+            self.logger.experiment.finish(1 if failure else 0)  # or a sweep's next job would log into it
 
 
 def _start_wandb(logger: WandbLogger) -> None:

@@ -7,6 +7,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
+from unmt.console import progress
 from unmt.data.corpora import Files, read_aligned
 from unmt.data.text import write_lines
 from unmt.errors import UserError
@@ -18,8 +19,17 @@ SAMPLES = 3
 
 
 def check_replaceable(model: Path) -> None:
-    if model.exists() and not (model / INDEX).exists() and (model.is_file() or any(model.iterdir())):
-        raise UserError(f"{model} exists and is not a model folder; choose another output_dir")
+    """A run replaces an earlier run's model, and nothing else."""
+    index = model / INDEX
+    ours = {INDEX, *json.loads(index.read_bytes())["files"]} if index.is_file() else set()
+    for path in [model, *model.rglob("*")]:
+        if path.is_file() and path.relative_to(model).as_posix() not in ours:
+            raise UserError(f"{path} is not part of a model, and would be lost; move it or change output_dir")
+
+
+def check_spared(model: Path, source: object) -> None:
+    if isinstance(source, Path) and source.resolve().is_relative_to(model.resolve()):
+        raise UserError(f"{source} is an input of this run, and would be replaced; change output_dir")
 
 
 def publish(model: Path, destination: Path) -> None:
@@ -44,7 +54,9 @@ def score_test_set(translator: Translator, files: Files, folder: Path) -> dict[s
     text, scores = read_aligned(files), {}
     for src, tgt in permutations(text, 2):
         if (src, tgt) in translator.directions:
-            translations = translator.translate(text[src], src, tgt)
+            translations = list(
+                progress(translator.stream(text[src], src, tgt), f"test {src}-{tgt}", len(text[src]))
+            )
             write_lines(folder / f"test.{src}-{tgt}.txt", translations)
             result = scores[f"{src}-{tgt}"] = score(translations, text[tgt], tgt)
             print(f"\n{src}-{tgt}: BLEU {result['bleu']:.1f} (lower-cased), chrF {result['chrf']:.1f}")

@@ -3,8 +3,8 @@
 import logging
 import shutil
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from unmt.cli import config as configuration
 from unmt.cli.config import Config, instantiate
 from unmt.cli.loggers import RunLog
 from unmt.cli.metrics import measure
-from unmt.cli.results import check_replaceable, publish, write_json
+from unmt.cli.results import check_replaceable, check_spared, publish, write_json
 from unmt.data.corpora import Corpora
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
 from unmt.embeddings.lexicon import read_dictionary
@@ -70,7 +70,11 @@ def train(config: Config, output: Path) -> float | None:
             log.info(f"{stage.name}: {stage.summary}")
     if isinstance(source, Text) and source.parallel and job.parallel not in stages:
         log.warning("this system does not read data.parallel")
-    with closing(RunLog(top.logger, config, output)) as run_log:
+    for stage in stages:
+        describe(stage, partial(check_spared, output / "model"))
+    if plan.lexicons:  # it may yet refuse the input, so it comes before anything is written
+        cache.build(plan.lexicons)
+    with RunLog(top.logger, config, output) as run_log:
         cache.watch = run_log.watch
         publish(cache.build(plan.model).output, output / "model")
         for stage in stages:

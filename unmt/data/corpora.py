@@ -40,8 +40,8 @@ def find_aligned(setting: str, prefix: Path, languages: Iterable[str]) -> Files:
 
 
 def read_aligned(files: Files) -> dict[str, list[str]]:
-    """The lines of checked files, less those that are blank in every language."""
-    rows = [row for row in zip(*map(read_lines, files.values()), strict=False) if any(row)]
+    """The lines of checked files, which may differ only in their blank last lines."""
+    rows = list(zip(*map(read_lines, files.values()), strict=False))
     return {language: [row[i] for row in rows] for i, language in enumerate(files)}
 
 

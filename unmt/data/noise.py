@@ -7,16 +7,15 @@ from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import MASK, SPECIALS
-from unmt.options import Count, Probability
 
 
 @dataclass(frozen=True)
 class WordNoise:
     """Shuffle, drop and blank whole words (Lample et al. 2018). No sentence is left empty."""
 
-    shuffle: Count = 3  # a word moves fewer places than this; 1 keeps the order
-    drop: Probability = 0.1
-    blank: Probability = 0.1
+    shuffle: int  # a word moves fewer places than this
+    drop: float
+    blank: float
 
     def __call__(
         self, sentences: Ragged, starts_word: NDArray[np.bool_], seeds: NDArray[np.uint64]

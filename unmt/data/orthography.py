@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import regex
 from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, split_chunk, tokenize
 
 _FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
+_LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}]+")
 _UNSPACED = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uffef]")
 
@@ -45,8 +47,14 @@ class Orthography:
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), ensure_ascii=False), encoding="utf-8")
 
+    @cached_property
+    def alphabet(self) -> set[str]:
+        return set("".join(self.forms))
+
     def truecase(self, sentence: str) -> str:
-        """Take the capital off the first word, unless the word usually has one."""
+        """Take the capital off the first word, unless it usually has one. A line in capitals loses them."""
+        if sentence.isupper():
+            return _LETTERS.sub(lambda word: self.forms.get(word[0].lower(), word[0]), sentence)
         match = _FIRST_WORD.match(sentence)
         if match and match[1].istitle() and self.forms.get(word := match[1].lower()) == word:
             return sentence[: match.start(1)] + word + sentence[match.end(1) :]

@@ -1,14 +1,24 @@
 """Cut a line into pieces that a model can translate: sentences first, then clauses, words or characters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import regex
 
-_CLOSERS = r"""["'\p{Pe}\p{Pf}\p{Pi}]*"""
-_END = regex.compile(rf"[.!?…؟։።]{_CLOSERS} (?!\p{{Ll}})|[।॥。！？]++{_CLOSERS} ?")
-# A full stop after an ordinal, an initial or a short title ("3.", "J.", "Dr.", "z.B.") ends no sentence.
-_ABBREVIATION = regex.compile(r"(?r)(?:^|[ .(])(?:\d{1,2}|\p{Ll}|\p{Lu}\p{Ll}?)\. $")
-_CUTS = [regex.compile(pattern) for pattern in (r"[,;:–—] |[，、；]", " ", r"\X")]
+_END = regex.compile(
+    r"""[.!?…]["'\p{Pe}\p{Pf}\p{Pi}]*+ (?![\p{Ll}--\p{Georgian}])"""  # Georgian has no capitals
+    r"""|[\p{Sentence_Terminal}\u17d4--.!?]++["\p{Pe}\p{Pf}]* ?""",  # other scripts' stops are never ambiguous
+    regex.V1,
+)
+# A full stop after an ordinal, an initial, a short title or bare consonants ("3.", "J.", "Dr.", "bzw.") ends nothing.
+_ABBREVIATION = regex.compile(
+    r"(?:^|[ .(])(?:\d{1,2}|\p{Ll}|\p{Lu}\p{Ll}?|[[A-Za-z]--[AEIOUYaeiouy]][[a-z]--[aeiouy]]{1,3})\. $",
+    regex.V1,
+)
+_CUTS = [  # each with the share of either end that it keeps away from
+    (regex.compile(pattern), margin)
+    for pattern, margin in ((r"[,;:–—] |[，、；]", 0.25), (" ", 0), (r"\X", 0.25))
+]
+_NO_SPACE_AFTER = regex.compile(r"[。！？，、；]")
 
 
 def split_sentences(line: str) -> list[str]:
@@ -27,8 +37,15 @@ def split_to_fit(sentence: str, fits: Callable[[str], bool]) -> Iterator[str]:
         yield sentence
         return
     size = len(sentence)
-    candidates = ([m.end() for m in cut.finditer(sentence, size // 4, size - size // 4)] for cut in _CUTS)
-    breaks = next(filter(None, ([at for at in found if at < size] for found in candidates)), [size // 2])
+    candidates = (
+        [match.end() for match in cut.finditer(sentence, int(size * margin), size - 1 - int(size * margin))]
+        for cut, margin in _CUTS
+    )
+    breaks = next(filter(None, candidates), [size // 2])
     at = min(breaks, key=lambda at: abs(at - size // 2))
     for half in (sentence[:at].strip(), sentence[at:].strip()):
         yield from split_to_fit(half, fits)
+
+
+def join_sentences(pieces: Iterable[str]) -> str:
+    return "".join(piece if _NO_SPACE_AFTER.match(piece[-1:]) else f"{piece} " for piece in pieces).rstrip()

@@ -11,6 +11,7 @@ import sentencepiece
 from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged
+from unmt.data.words import UNSPACED_CHARACTER
 
 UNKNOWN, START, END, MASK = SPECIALS = range(4)
 POSITIONS = 256  # pieces that a model takes in one sequence
@@ -74,5 +75,8 @@ class Subwords:
 
     @cached_property
     def starts_word(self) -> NDArray[np.bool_]:
-        """For each piece, whether a space comes before it."""
-        return np.array([self._processor.id_to_piece(i).startswith(_SPACE) for i in range(len(self))])
+        """For each piece, whether a space comes before it or its script has no spaces."""
+        pieces = self._processor.id_to_piece(list(range(len(self))))
+        return np.array(
+            [piece.startswith(_SPACE) or bool(UNSPACED_CHARACTER.match(piece)) for piece in pieces]
+        )

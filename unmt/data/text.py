@@ -15,7 +15,9 @@ from unmt.errors import UserError
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_INVISIBLE = re.compile("[\ufeff\u00ad]")  # byte-order mark, soft hyphen
+_INVISIBLE = re.compile(
+    "[\ufeff\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060]"
+)  # marks for layout, not joiners
 
 
 def normalize(line: str) -> str:

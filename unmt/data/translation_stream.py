@@ -13,7 +13,7 @@ from unmt.data.noise import WordNoise
 from unmt.data.ragged import Ragged
 from unmt.data.streams import Pairs, Shard, Stream, take_turns
 from unmt.errors import UserError
-from unmt.options import Probability, Weight
+from unmt.options import Count, Probability, Weight
 
 Curve = Annotated[
     tuple[tuple[Weight, Weight], ...], MinLen(1)
@@ -30,11 +30,17 @@ class TranslationObjectives:
     synthetic_share: Curve  # of the updates; back-translation has what this and denoising leave
     denoising_share: Curve
     denoising_weight: Curve
+    word_shuffle: Count  # a word moves fewer places than this; 1 keeps the order
+    word_drop: Probability
+    word_blank: Probability
     label_smoothing: Probability
     noisy_sources: bool  # put the noise on synthetic and back-translated sources too
     own_pieces_only: bool  # write each language only with the pieces that its text uses
     sampling_temperature: Weight = 0.0  # of back-translation; 0 is greedy
-    noise: WordNoise = WordNoise()  # noqa: RUF009 (frozen)
+
+    @property
+    def noise(self) -> WordNoise:
+        return WordNoise(self.word_shuffle, self.word_drop, self.word_blank)
 
     def shares(self, progress: float) -> dict[str, float]:
         synthetic, denoising = (

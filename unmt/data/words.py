@@ -3,6 +3,7 @@
 The rules use Unicode properties only, never a language's own abbreviations or clitics.
 """
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from unmt.data.text import read_raw_lines, write_lines
 
 APOSTROPHES = "'’"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"  # a token per character
+UNSPACED_CHARACTER = regex.compile(UNSPACED)
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d]--{UNSPACED}]"
 _ADDRESS = r"(?:https?://|www\.)\S*[\w/]|\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+"
 _WORD = rf"{_LETTER}+(?:(?:[-{APOSTROPHES}]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
@@ -27,9 +29,13 @@ _CLITIC = regex.compile(rf"([^{APOSTROPHES}]+)([{APOSTROPHES}])([^{APOSTROPHES}]
 _LITERAL = regex.compile(rf"{_ADDRESS}|.*\d.*")
 
 
-@lru_cache(maxsize=1 << 18)
 def split_chunk(chunk: str) -> tuple[str, ...]:
     """The tokens of a run of text without spaces. Joined, they give the chunk back."""
+    return _split(chunk) if len(chunk) <= 24 else _split.__wrapped__(chunk)  # long ones hardly recur
+
+
+@lru_cache(maxsize=1 << 17)
+def _split(chunk: str) -> tuple[str, ...]:
     tokens: list[str] = []
     for match in _TOKEN.finditer(chunk):
         if match[2] and (clitic := _CLITIC.fullmatch(match[2])):
@@ -53,6 +59,15 @@ def lower_tokens(line: str) -> list[str]:
 def is_literal(token: str) -> bool:
     """Whether a token is a number, code or address, which a translation should carry over unchanged."""
     return _LITERAL.fullmatch(token) is not None
+
+
+def is_punctuation(token: str) -> bool:
+    return unicodedata.category(token[0]).startswith("P")
+
+
+def count_words(text: str) -> float:
+    """Roughly, in any script: where there are no spaces, two characters count as a word."""
+    return len(text.split()) + (0 if text.isascii() else len(UNSPACED_CHARACTER.findall(text)) / 2)
 
 
 def is_word(token: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from unmt.data.words import is_word, lower_tokens
+from unmt.data.words import count_words, is_word, lower_tokens
 
 MAX_COPY_RATE = 0.8
 MIN_DISTINCT = 0.5
@@ -14,7 +14,7 @@ MAX_LENGTH_FACTOR = 3.0
 class Diagnostics:
     copy_rate: float  # share of the output's words that stand in their source sentence
     target_language_rate: float  # share of the output's words that the target language's text has
-    length_ratio: float  # output tokens per source token
+    length_ratio: float  # output words per source word
     distinct: float  # distinct outputs per distinct input
 
     @property
@@ -41,6 +41,6 @@ def diagnose(sources: Sequence[str], outputs: Sequence[str], target_words: Conta
     return Diagnostics(
         copy_rate=sum(copied for _, copied in words) / max(1, len(words)),
         target_language_rate=sum(word in target_words for word, _ in words) / max(1, len(words)),
-        length_ratio=sum(map(len, output_tokens)) / max(1, sum(map(len, source_tokens))),
+        length_ratio=sum(map(count_words, outputs)) / max(1, sum(map(count_words, sources))),
         distinct=len(set(outputs)) / max(1, len(set(sources))),
     )

@@ -15,8 +15,8 @@ class Architecture:
     feed_forward: Count
     encoder_layers: Count
     decoder_layers: Natural
+    pre_norm: bool  # false gives BERT's and XLM's post-norm layers
     dropout: Probability = 0.1
-    pre_norm: bool = True  # false gives BERT's and XLM's post-norm layers
 
     def __post_init__(self) -> None:
         if self.width % (2 * self.heads):

@@ -15,7 +15,7 @@ from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache
 from unmt.models.output import OutputLayer
 from unmt.models.packed import Packed
 
-OWN_SHARE = 0.5  # of a token's own vector beside the one that it shares with its translations
+OWN_SHARE = 0.35  # of a token's own vector beside the one that it shares with its translations
 
 
 class Embeddings(nn.Module):

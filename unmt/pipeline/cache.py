@@ -9,6 +9,7 @@ import hashlib
 import json
 import logging
 import shutil
+import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -20,6 +21,8 @@ from filelock import FileLock, Timeout
 from unmt.hardware import launched_rank
 from unmt.journal import Journal
 from unmt.pipeline.stage import Facts, Stage, Workspace, describe
+
+QUIET_SECONDS = 5  # a stage that takes longer says that it has started
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +116,12 @@ class Cache:
         work.output.mkdir()
         work.scratch.mkdir(exist_ok=True)
         started = time.monotonic()
-        facts = stage.run(work) or {}
+        notice = threading.Timer(QUIET_SECONDS, log.info, [f"{stage.name}: running"])
+        notice.start()
+        try:
+            facts = stage.run(work) or {}
+        finally:
+            notice.cancel()
         record = {"digest": digest_of(work.output), "seconds": time.monotonic() - started, "facts": facts}
         partial = work.scratch / manifest.name
         partial.write_text(json.dumps(record, indent=2))

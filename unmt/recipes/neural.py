@@ -37,15 +37,21 @@ PUBLISHED = {
     "synthetic_share": [(0, 0)],
     "denoising_share": [(0, 0.5)],
     "denoising_weight": [(0, 1), (1 / 3, 0.1), (1, 0)],
+    "word_shuffle": 3,
+    "word_drop": 0.1,
+    "word_blank": 0.1,
     "label_smoothing": 0,
     "noisy_sources": False,
     "own_pieces_only": False,
 }
 # Ours: learn to undo the word-by-word translations, then move to the model's own.
 FROM_LEXICON = {
-    "synthetic_share": [(0.25, 1), (0.5, 0.1), (1, 0)],
+    "synthetic_share": [(0.25, 1), (0.5, 0.25)],
     "denoising_share": [(0, 0)],
     "denoising_weight": [(0, 1)],
+    "word_shuffle": 3,
+    "word_drop": 0.05,
+    "word_blank": 0.05,
     "label_smoothing": 0.1,
     "noisy_sources": True,
     "own_pieces_only": True,
@@ -59,7 +65,7 @@ class _Neural:
         self.job, self.published = job, published
         self.hardware = job.hardware.resolved()
         self.sizing = Sizing(job.size, self.hardware)
-        planned = self.sizing.architecture
+        planned: Overrides = self.sizing.architecture | {"pre_norm": not published}
         if published:
             planned |= {"decoder_layers": planned["encoder_layers"]}
         if pretrained:

@@ -77,7 +77,7 @@ class Sizing:
                 "weight_decay": 0.0,
                 "decay": "inverse_sqrt",
             }
-        rate = round(0.05 * shape.width**-0.5, 5)
+        rate = round(0.08 * shape.width**-0.5, 5)
         return schedule | {
             "optimizer": "muon",
             "learning_rate": rate,

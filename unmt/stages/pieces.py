@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
-from tqdm import tqdm
 
+from unmt.console import progress
 from unmt.data.ragged import Ragged
 from unmt.data.sentences import split_to_fit
 from unmt.data.streams import Pairs
@@ -68,7 +68,7 @@ class Pieces(Stage):
             ("train", Monolingual.sentences(text)),
         ):
             pieces = (piece for s in sentences for piece in split_to_fit(s, vocabulary.subwords.fits))
-            rows = vocabulary.encode(pieces, self.language)
+            rows = vocabulary.encode(progress(pieces, self.name), self.language)
             rows.save(work.output / name)
             used[rows.values] = True
         np.save(work.output / "used.npy", used)
@@ -136,7 +136,7 @@ class SyntheticPairs(PairStage):
     def run(self, work: Workspace) -> Facts:
         real = list(Monolingual.sample(work.folder_of(self.text), self.sentences))
         translations = load(work.folder_of(self.translator)).stream(real, self.tgt, self.src)
-        return self.encode(work, tqdm(translations, self.name, len(real), leave=False, disable=None), real)
+        return self.encode(work, progress(translations, self.name, len(real)), real)
 
 
 @dataclass(frozen=True)

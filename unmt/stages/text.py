@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from unmt.console import progress
 from unmt.data import demo
 from unmt.data.corpora import Files, read_aligned
 from unmt.data.monolingual import choose_held_out, training_sentences
 from unmt.data.orthography import Orthography
 from unmt.data.sentences import split_sentences
 from unmt.data.text import read_lines, read_raw_lines, write_lines
-from unmt.data.words import WordCorpus
+from unmt.data.words import WordCorpus, count_words
 from unmt.pipeline.stage import Facts, Stage, Workspace
 
 SAMPLE = 1_000_000  # sentences per language from which orthography and subwords are learnt
@@ -36,19 +37,19 @@ class Monolingual(Stage):
         excluded = _sentences_in(self.excluded)
         dropped: Counter[str] = Counter()
         everything = work.scratch / "sentences.txt"
-        write_lines(everything, training_sentences(self._lines(), excluded, dropped))
+        write_lines(everything, training_sentences(progress(self._lines(), self.name), excluded, dropped))
         held_out = dict.fromkeys(
             choose_held_out(read_raw_lines(everything), " and ".join(map(str, self.files)))
         )
         write_lines(work.output / "held_out.txt", held_out)
         write_lines(work.output / "train.txt", (s for s in read_raw_lines(everything) if s not in held_out))
 
-        lengths = Counter(sentence.count(" ") + 1 for sentence in self.sentences(work.output))
+        lengths = Counter(map(count_words, self.sentences(work.output)))
         orthography = Orthography.learn(self.sample(work.output))
         orthography.save(work.output / "orthography.json")
         return {
             "sentences": lengths.total(),
-            "words": sum(length * count for length, count in lengths.items()),
+            "words": round(sum(length * count for length, count in lengths.items())),
             "distinct_words": len(orthography.forms),
             "held_out": len(held_out),
             "dropped": dict(dropped),
@@ -121,7 +122,8 @@ class Words(Stage):
         return f"words.{self.text.language}"
 
     def run(self, work: Workspace) -> None:
-        WordCorpus.from_lines(Monolingual.sentences(work.folder_of(self.text))).save(work.output / "corpus")
+        sentences = progress(Monolingual.sentences(work.folder_of(self.text)), self.name)
+        WordCorpus.from_lines(sentences).save(work.output / "corpus")
 
     def load(self, work: Workspace) -> WordCorpus:
         return self.read(work.folder_of(self))

@@ -26,6 +26,7 @@ class Loss(NamedTuple):
     total: Tensor
     predictions: int
     weight: float
+    tokens: int  # trained on, for the throughput
 
 
 @dataclass(frozen=True)

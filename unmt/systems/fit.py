@@ -8,9 +8,11 @@ from typing import Any
 
 import pytorch_lightning as pl
 from pytorch_lightning.strategies import DDPStrategy
+from torch.multiprocessing.spawn import ProcessRaisedException
 
 from unmt.console import show_progress
 from unmt.data.streams import Stream, StreamModule
+from unmt.errors import UserError
 from unmt.hardware import Hardware, launched_rank
 from unmt.journal import Journal
 from unmt.systems.base import System
@@ -71,6 +73,9 @@ def fit(
             trainer.fit(system, datamodule=StreamModule(stream, range(done, steps)))
         except SystemExit as stop:  # Lightning answers SIGTERM with status 0
             raise SystemExit(stop.code or 128 + signal.SIGTERM) from None
+        except ProcessRaisedException as failure:  # from a spawned rank, as the text of its traceback
+            _, ours, message = str(failure).rpartition("UserError: ")
+            raise (UserError(message.strip()) if ours else failure) from None
         if launched_rank() is not None:
             trainer.strategy.barrier()  # rank 0 has saved
     if launched_rank():

@@ -96,7 +96,7 @@ class Monitor(pl.Callback):
                 totals[name] += total
                 counts[name] += predictions
         metrics = {f"loss/{name}": totals[name] / count for name, count in counts.items() if count}
-        tokens = system.optimization.tokens * len(self.losses) / 2  # an update is two batches
+        tokens = sum(system.gather(sum(loss.tokens for loss in self.losses)))
         metrics["tokens_per_second"] = tokens / (time.monotonic() - self.logged)
         metrics["learning_rate"] = system.optimization.rate_at(done - 1)
         if system.trainer.is_global_zero:

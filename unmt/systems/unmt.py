@@ -40,7 +40,8 @@ class UnmtSystem(System[TranslationBatch]):
             self.model, sources, batch.src, batch.targets, batch.tgt, settings.label_smoothing
         )
         name = f"{batch.objective}/{self.vocabulary.languages[batch.tgt]}"
-        return Loss(name, total, len(batch.targets.values) + len(batch.targets), batch.weight)
+        tokens = len(batch.targets.values) + len(batch.targets)
+        return Loss(name, total, tokens, batch.weight, tokens)
 
     def validate(self) -> Validation:
         def translate(lines: Sequence[str], src: str, tgt: str) -> list[str]:

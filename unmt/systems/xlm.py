@@ -43,7 +43,7 @@ class XlmSystem(System[LmBatch]):
         states = self.model.encode(inputs, causal=batch.objective == "clm").index_select(0, places)
         languages = "+".join(self.languages[i] for i in np.unique(batch.languages))
         total = self.model.output_layer().loss(states, expected)
-        return Loss(f"{batch.objective}/{languages}", total, len(at), batch.weight)
+        return Loss(f"{batch.objective}/{languages}", total, len(at), batch.weight, inputs.size)
 
     def validate(self) -> Validation:
         def totals(batches: list[LmBatch]) -> list[tuple[float, int]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self, overload
 
-from unmt.data.sentences import split_sentences, split_to_fit
+from unmt.data.sentences import join_sentences, split_sentences, split_to_fit
 from unmt.data.text import normalize
 from unmt.data.words import has_words
 from unmt.errors import UserError
@@ -74,7 +74,7 @@ class Translator(ABC):
         translated = dict(
             zip(sources, self.translate_sentences(sources, src, tgt) if sources else [], strict=True)
         )
-        return [normalize(" ".join(translated.get(piece, piece) for piece in line)) for line in pieces]
+        return [normalize(join_sentences(translated.get(piece, piece) for piece in line)) for line in pieces]
 
 
 def _chunks(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 
 from unmt.data.batching import batches_by_length
+from unmt.data.literals import translate_keeping_literals
 from unmt.data.subwords import MAX_PIECES
 from unmt.models.seq2seq import generate, translation_loss
 from unmt.translators.base import Translator
@@ -45,6 +47,10 @@ class NeuralTranslator(Translator):
         return self.network.vocabulary.subwords.fits(sentence, self.longest)
 
     def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
+        alphabet = self.network.vocabulary.orthographies[src].alphabet
+        return translate_keeping_literals(partial(self._decode, src=src, tgt=tgt), sentences, alphabet)
+
+    def _decode(self, sentences: list[str], src: str, tgt: str) -> list[str]:
         model, vocabulary = self.network.model, self.network.vocabulary
         sources = vocabulary.encode(sentences, src)
         source_language, target_language = map(vocabulary.languages.index, (src, tgt))
