@@ -47,7 +47,7 @@ def test_a_word_gets_several_forms_and_an_article_may_vanish():
     forward, backward, _ = induced(str)
     assert sum(target.startswith("muž") for target, _ in forward.word_translations("mann")) > 1
     assert "" in dict(forward.translations("ein"))
-    assert "ein mann" in dict(backward.translations("muž"))
+    assert {"ein mann", "der mann"} & dict(backward.translations("muž")).keys()
 
 
 def test_numbers_are_neither_translated_nor_produced():

@@ -18,7 +18,7 @@ from unmt.embeddings import spelling
 from unmt.embeddings.contexts import Contexts
 from unmt.embeddings.inflection import Paradigms, inflect
 from unmt.embeddings.lexicon import Induction
-from unmt.embeddings.matching import Matcher
+from unmt.embeddings.matching import CORE, Matcher
 from unmt.embeddings.phrases import Inventory, Phrases, length_ratio
 from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, paired_products
 from unmt.embeddings.space import SharedSpace
@@ -39,8 +39,8 @@ _TOKENS_PER_BIGRAM = 50
 class CooccurrenceSettings:
     """The sizes are upper limits for each language; a small corpus gets less."""
 
-    contexts: Annotated[int, Ge(_FEWEST_STEMS)] = 3000  # stems matched first, which then describe all others
-    stems: Annotated[int, Ge(_FEWEST_STEMS)] = 20_000  # stems with entries; rarer words pass through
+    contexts: Annotated[int, Ge(CORE)] = 3000  # stems matched first, which then describe all others
+    stems: Annotated[int, Ge(CORE)] = 20_000  # stems with entries; rarer words pass through
     bigrams: Natural = 8000  # bigrams of stems with entries, and a third as many trigrams
     candidates: Count = 30  # translations kept for each word or n-gram
     restarts: Natural = 14  # random starts, besides the two fixed ones
@@ -52,7 +52,7 @@ def induce(a: WordCorpus, b: WordCorpus, settings: CooccurrenceSettings, seed: i
     """Lexicons for both directions. Raises a UserError if the corpora give no mapping."""
     if (fewest := min(int((corpus.counts >= RELIABLE).sum()) for corpus in (a, b))) < _FEWEST_STEMS:
         raise UserError(
-            f"no mapping between the languages can be found: a corpus has only {fewest} words that occur "
+            f"no mapping between the languages was found: a corpus has only {fewest} words that occur "
             f"{RELIABLE} times or more; give at least a few thousand sentences in each language"
         )
     inventories = [_inventory(corpus, settings) for corpus in (a, b)]

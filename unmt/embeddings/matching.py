@@ -12,8 +12,8 @@ import numpy as np
 from unmt.embeddings.retrieval import Matrix, csls, normalize_rows
 from unmt.embeddings.space import Matches, features
 
-_CORE = 300  # words on which the starts are compared
-_OPENING = (60,) * 5 + (100,) * 5 + (150,) * 6 + (_CORE,) * 8  # words in each round
+CORE = 300  # words on which the starts are compared
+_OPENING = (60,) * 5 + (100,) * 5 + (150,) * 6 + (CORE,) * 8  # words in each round
 _GROWTH = 1.5
 _ROUNDS_PER_SIZE = 3
 _DROPOUT = 0.3  # share of the matches that a random start ignores in a round
@@ -32,20 +32,23 @@ class Matcher:
         core = self._core()
         outcomes = [core._open(start, rng) for start, rng in core._starts(restarts, seed)]
         outcomes.sort(key=core.quality, reverse=True)
-        agreed = np.mean([core._scores(matches, _CORE) for matches in outcomes[:_CONSENSUS]], axis=0)
-        consensus = core._learn(Matches.best(agreed), [_CORE] * _ROUNDS_PER_SIZE)
+        agreed = np.mean([core._scores(matches, CORE) for matches in outcomes[:_CONSENSUS]], axis=0)
+        consensus = core._learn(Matches.best(agreed), [CORE] * _ROUNDS_PER_SIZE)
         best = max(consensus, outcomes[0], key=core.quality)
-        steps = int(np.ceil(np.log(max(len(self.prior) / _CORE, _GROWTH)) / np.log(_GROWTH)))
+        steps = int(np.ceil(np.log(max(len(self.prior) / CORE, _GROWTH)) / np.log(_GROWTH)))
         sizes = np.geomspace(len(core.prior), len(self.prior), steps + 1)[1:].round().astype(int)
         return self._learn(best, sizes.repeat(_ROUNDS_PER_SIZE).tolist()), core.quality(best)
 
     def quality(self, matches: Matches) -> float:
-        """The mean cosine, without priors, between a word and its match, counting 0 unless it is mutual."""
+        """The mean cosine, without priors, between a word and its match, counting 0 unless it is mutual.
+
+        Words that a small corpus lacks count 0 too, as a handful can always be matched well by chance.
+        """
         rows, columns = matches.words[:, matches.mutual]
-        return float(self._cosines(matches, len(self.prior))[rows, columns].sum() / len(self.prior))
+        return float(self._cosines(matches, len(self.prior))[rows, columns].sum() / CORE)
 
     def _core(self) -> "Matcher":
-        return Matcher([a[:_CORE, :, :_CORE].copy() for a in self.associations], self.prior[:_CORE, :_CORE])
+        return Matcher([a[:CORE, :, :CORE].copy() for a in self.associations], self.prior[:CORE, :CORE])
 
     def _starts(self, restarts: int, seed: int) -> list[tuple[Matrix, np.random.Generator | None]]:
         size = _OPENING[0]
