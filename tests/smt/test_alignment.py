@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from unmt.data.ragged import Ragged
-from unmt.smt.alignment import AlignedText, align, symmetrize
+from unmt.smt.alignment import align
+from unmt.smt.symmetrization import AlignedText, symmetrize
 
 
 def links(text: AlignedText) -> list[tuple[int, int]]:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from unmt.data.ragged import Ragged
-from unmt.smt.alignment import AlignedText
 from unmt.smt.extraction import DISCONTINUOUS, MONOTONE, SWAP, extract, orientations
+from unmt.smt.symmetrization import AlignedText
 
 
 def random_text(seed: int) -> AlignedText:

@@ -3,9 +3,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from unmt.data.ragged import Ragged
-from unmt.smt.alignment import AlignedText
-from unmt.smt.lexical import FLOOR, conditional, lexical_weights, link_counts
+from unmt.smt.lexical import conditional, lexical_weights, link_counts
 from unmt.smt.scoring import PhrasePairs, discounted, kneser_ney
+from unmt.smt.symmetrization import AlignedText
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_lexical_weights_equal_their_definition():
         Ragged.from_rows(rng.integers(7, size=n).tolist() for n in rng.integers(4, size=50)) for _ in range(2)
     )
     expected = [
-        sum(np.log(max(FLOOR, *table[[*s, -1], word])) for word in t)
+        sum(np.log(max(0.01, *table[[*s, -1], word])) for word in t)
         for s, t in zip(given, produced, strict=True)
     ]
-    assert lexical_weights(csr_array(table), given, produced) == pytest.approx(expected, abs=1e-4)
+    assert lexical_weights(csr_array(table), given, produced, 0.01) == pytest.approx(expected, abs=1e-4)

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, offsets_of
-from unmt.smt.alignment import BLOCK, AlignedText
+from unmt.smt.symmetrization import BLOCK, AlignedText
 from unmt.smt.threads import blocks, thread_map
 
 MONOTONE, SWAP, DISCONTINUOUS = range(3)

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from unmt.data.ragged import Ragged
-from unmt.smt.alignment import AlignedText
-
-FLOOR = 1e-5
+from unmt.smt.symmetrization import AlignedText
 
 
 def link_counts(text: AlignedText, source_words: int, target_words: int) -> csr_array:
@@ -61,10 +59,12 @@ def _weigh(
         weights[pair] = np.log(product)
 
 
-def lexical_weights(table: csr_array, given: Ragged, produced: Ragged) -> NDArray[np.float32]:
+def lexical_weights(
+    table: csr_array, given: Ragged, produced: Ragged, floor: float = 1e-5
+) -> NDArray[np.float32]:
     """log lex(produced | given) per row, from p(produced word | given word) with the empty word's row last."""
     table.sort_indices()
-    empty = np.maximum(table[[-1]].toarray()[0], FLOOR)
+    empty = np.maximum(table[[-1]].toarray()[0], floor)
     weights = np.empty(len(given), np.float32)
     arrays = table.indptr.astype(np.int64), table.indices.astype(np.int64), table.data
     _weigh(given.values, given.offsets, produced.values, produced.offsets, *arrays, empty, weights)

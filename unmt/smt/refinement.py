@@ -13,13 +13,14 @@ from scipy.sparse import csr_array
 
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.embeddings import spelling
-from unmt.smt.alignment import AlignedText, align
+from unmt.smt.alignment import align
 from unmt.smt.back_translation import SyntheticText
 from unmt.smt.extraction import Spans
 from unmt.smt.lexical import conditional, lexical_weights, link_counts
 from unmt.smt.model import PhraseModel
 from unmt.smt.phrase_table import PhraseTable
 from unmt.smt.scoring import PhrasePairs, discounted
+from unmt.smt.symmetrization import AlignedText
 from unmt.smt.threads import thread_map
 
 BACKWARD, FORWARD = 0, 2  # the columns of log p(source | target) and log p(target | source)

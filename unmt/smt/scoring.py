@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unmt.smt.alignment import AlignedText
 from unmt.smt.extraction import Spans, extract, orientations
+from unmt.smt.symmetrization import AlignedText
 from unmt.smt.threads import thread_map
 
 REORDERING_PRIOR = 1.5  # in occurrences

@@ -1,4 +1,4 @@
-"""Setting a model's weights: MERT on sentence pairs, and the word penalty alone for a given output length."""
+"""Minimum error rate training of a model: decoding and optimising in turn."""
 
 from dataclasses import replace
 

@@ -37,7 +37,7 @@ _MERT_SHARE = 0.4  # how far the weights move towards MERT's
 @dataclass(frozen=True)
 class RefinementSettings:
     rounds: Natural = 4
-    sentences: Count = 50_000  # of each language, drawn afresh and back-translated in each round
+    sentences: Count = 80_000  # of each language, drawn afresh and back-translated in each round
     max_sentence_length: Count = 40  # longer ones are not back-translated
     max_phrase_length: Count = 3
     distortion_limit: Natural = 4
