@@ -4,7 +4,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [  # each imports only from itself and from later ones
-    *("cli", "recipes", "stages", "pipeline", "systems", "evaluation", "translators", "models", "smt", "embeddings"),
+    *(
+        "cli",
+        "recipes",
+        "stages",
+        "pipeline",
+        "systems",
+        "evaluation",
+        "translators",
+        "models",
+        "smt",
+        "embeddings",
+    ),
     *("data", "hardware", "journal", "console", "options", "errors"),
 ]
 

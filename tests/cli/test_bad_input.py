@@ -36,6 +36,7 @@ OWN = "data=text data.src=de data.tgt=cs data.mono_tgt=mono.cs"
         ("sed=3", "unknown option sed"),
         ("system.training.steps=0", r"system\.training\.steps=0: .*greater than or equal to 1"),
         ("system.objectives.word_drop=lots", r"system\.objectives\.word_drop=lots"),
+        ("system=usmt system.refinement.distortion_limit=70", r"system\.refinement\.distortion_limit=70"),
         ("model.width=100", r"model\.width=100"),
         ("system.pretrained=.", "not a model folder"),
         ("trainer.accelerator=gpu trainer.devices=99", r"trainer\.devices=99"),

@@ -50,9 +50,12 @@ def test_numbers_addresses_and_foreign_characters_are_kept(model):
 
 
 def test_phrase_models_keep_names_and_markup(usmt):
-    line = "Der Mann sieht McAllister um 12:30 auf https://a.example/B?c=1&d ||| <s>."
+    line = (
+        "Der Mann sieht McAllister um 12:30 auf https://a.example/B?c=1&d ||| <s> https://a.example/b?c=1&d."
+    )
     output = package.load(usmt / "model").translate(line, "de", "cs")
-    assert all(part in output for part in ("McAllister", "12:30", "https://a.example/B?c=1&d", "|||", "<s>"))
+    kept = ("McAllister", "12:30", "https://a.example/B?c=1&d", "https://a.example/b?c=1&d", "|||", "<s>")
+    assert all(part in output for part in kept)
 
 
 def test_an_exported_model_decodes_as_a_moses_model(usmt, translate, tmp_path):

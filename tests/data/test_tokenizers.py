@@ -40,8 +40,16 @@ def test_long_sentences_are_split_until_they_fit(line, limit):
 @pytest.mark.parametrize(
     "tokens",
     [
-        ["See", "https://a.example/b?c=1", "or", "me@a.example", "."],
-        ["Ein", "T-Shirt", "für", "1.234,50", "€"],
+        [
+            "See",
+            "https://a.example/b?c=1",
+            "or",
+            "me@a.example",
+            "ftp://a.example/b",
+            "a1.example.org/c",
+            ".",
+        ],
+        ["Ein", "T-Shirt", "für", "-5", "1.234,50", "€"],
         ["नेपाली", "भाषा", "हो", "।"],
     ],
 )

@@ -8,7 +8,7 @@ from unmt.data.words import WordCorpus
 from unmt.embeddings.mappings import MuseSettings, ProcrustesSettings, VecMapSettings, induce
 from unmt.embeddings.mappings.muse import Discriminator
 from unmt.embeddings.mappings.orthogonal import Pairs, fit_orthogonal, random_orthogonal
-from unmt.embeddings.skipgram import VectorSettings
+from unmt.embeddings.skipgram import VectorSettings, train_vectors
 from unmt.embeddings.vectors import Vectors, write_vectors
 from unmt.errors import UserError
 
@@ -106,7 +106,8 @@ def test_two_corpora_that_share_some_words_give_the_others():
         return WordCorpus.from_tokens([names[i] for i in row] for row in rng.permutation(rows))
 
     vectors = VectorSettings(dimension=16, subsample=0, bigrams=0, min_count=30)
-    assert accuracy(induce(corpus("a"), corpus("b"), ProcrustesSettings(vectors), seed=1).forward) > 0.85
+    a, b = (train_vectors(corpus(side), vectors, seed=1) for side in "ab")
+    assert accuracy(induce(a, b, ProcrustesSettings(), seed=1).forward) > 0.85
 
 
 def test_the_discriminators_gradients_match_autograd():

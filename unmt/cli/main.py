@@ -36,5 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
+    except MemoryError as error:
+        sys.exit(f"error: out of memory: {error}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -64,5 +64,9 @@ def _score_lexicon(
     src, tgt = job.direction
     words = Words.read(cache.build(Words(job.texts[src])).output).words[:DICTIONARY_WORDS]
     scores = precision(Lexicons.read(cache.build(lexicons).output, src), dictionary, words)
+    if not scores["words"]:
+        log.warning(
+            f"data.dictionary has none of the frequent {src} words; its lines must be {src}, then {tgt}"
+        )
     print(f"lexicon {src}-{tgt}: P@1 {scores['p@1']:.1f}, P@5 {scores['p@5']:.1f} on {scores['words']} words")
     return scores

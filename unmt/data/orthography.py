@@ -6,12 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import regex
 
 from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, split_chunk, tokenize
+
+FREQUENT = 20  # occurrences
 
 _FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
@@ -23,6 +25,7 @@ _UNSPACED = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uffef]")
 class Orthography:
     forms: dict[str, str]  # lower-cased word -> its usual form away from the start of a sentence
     spacing: dict[str, str]  # symbol -> the side it attaches to: left, right, both, none, or paired for "
+    frequent_count: int  # how many of the first forms are frequent; forms go from the most frequent down
     capitalizes: bool  # whether sentences start with a capital
 
     @classmethod
@@ -34,9 +37,11 @@ class Orthography:
                 first_chunks[parts[0]] += 1
                 chunks.update(parts[1:])
         capitals = sum(n for chunk, n in first_chunks.items() if _initial(chunk).isupper())
+        forms, frequent_count = _usual_forms(chunks, first_chunks)
         return cls(
-            _usual_forms(chunks, first_chunks),
+            forms,
             _usual_spacing(chunks + first_chunks),
+            frequent_count,
             capitalizes=capitals > first_chunks.total() / 4,
         )
 
@@ -50,6 +55,16 @@ class Orthography:
     @cached_property
     def alphabet(self) -> set[str]:
         return set("".join(self.forms))
+
+    @cached_property
+    def frequent(self) -> set[str]:
+        return set(islice(self.forms, self.frequent_count))
+
+    @cached_property
+    def capitalizes_nouns(self) -> bool:
+        """Whether, as in German, too many common words have a capital for it to mark a name."""
+        common = list(islice(self.forms.values(), min(max(100, self.frequent_count), 1000)))
+        return sum(form[0].isupper() for form in common) > 0.15 * len(common)
 
     def truecase(self, sentence: str) -> str:
         """Take the capital off the first word, unless it usually has one. A line in capitals loses them."""
@@ -71,11 +86,12 @@ class Orthography:
         return sentence[:start] + sentence[start].title() + sentence[start + 1 :]
 
     def write(self, tokens: Sequence[str], source: str) -> str:
-        """Cased, detokenised text from the lower-cased tokens of a translation of `source`.
+        """Cased, detokenised text from the tokens of a translation of `source`.
 
+        Tokens are lower-cased unless copied.
         What was carried over from the source, such as a name or `C++`, keeps its case and spacing.
         """
-        carried = {t.lower(): t for t in tokenize(source) if is_literal(t) or t.lower() not in self.forms}
+        carried = {t.lower(): t for t in tokenize(source) if t.lower() not in self.forms}
         joined = {pair for chunk in source.lower().split() for pair in pairwise(split_chunk(chunk))}
         pieces: list[str] = []
         open_pairs: set[str] = set()
@@ -88,10 +104,11 @@ class Orthography:
             attached = (
                 side in ("left", "both")
                 or previous_side in ("right", "both")
-                or (previous, token) in joined
+                or (previous.lower(), token.lower()) in joined
                 or (_UNSPACED.match(previous) and _UNSPACED.match(token))
             )
-            pieces += ["" if attached else " ", carried.get(token) or self.forms.get(token, token)]
+            form = token if is_literal(token) else carried.get(token) or self.forms.get(token, token)
+            pieces += ["" if attached else " ", form]
             previous, previous_side = token, side
         return self.capitalize("".join(pieces), source)
 
@@ -112,7 +129,7 @@ def _initial(text: str) -> str:
     return match[1][0] if match else ""
 
 
-def _usual_forms(chunks: Counter[str], first_chunks: Counter[str]) -> dict[str, str]:
+def _usual_forms(chunks: Counter[str], first_chunks: Counter[str]) -> tuple[dict[str, str], int]:
     counts: Counter[str] = Counter()
     for chunk, n in chunks.items():
         for token in split_chunk(chunk):
@@ -123,7 +140,7 @@ def _usual_forms(chunks: Counter[str], first_chunks: Counter[str]) -> dict[str, 
     for chunk, _ in first_chunks.most_common():  # words seen only there, where the capital says nothing
         for token in split_chunk(chunk):
             forms.setdefault(token.lower(), token)
-    return forms
+    return forms, len({token.lower() for token, n in counts.items() if n >= FREQUENT})
 
 
 def _usual_spacing(chunks: Counter[str]) -> dict[str, str]:

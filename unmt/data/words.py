@@ -22,8 +22,14 @@ APOSTROPHES = "'’"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"  # a token per character
 UNSPACED_CHARACTER = regex.compile(UNSPACED)
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d]--{UNSPACED}]"
-_ADDRESS = r"(?:https?://|www\.)\S*[\w/]|\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+"
-_WORD = rf"{_LETTER}+(?:(?:[-{APOSTROPHES}]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
+_ADDRESS = "|".join(
+    [
+        r"(?:[A-Za-z]{2,12}://|www\.)\S*[\w/=]",
+        r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+",
+        r"[A-Za-z0-9][A-Za-z0-9-]{1,62}(?:\.[a-z0-9-]{1,63}){0,4}\.[a-z]{2,6}\b(?:/\S*[\w/=])?",  # host or file
+    ]
+)
+_WORD = rf"(?:(?<![\w)])[-+−](?=\d))?{_LETTER}+(?:(?:[-{APOSTROPHES}]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
 _TOKEN = regex.compile(rf"({_ADDRESS})|({_WORD})|\.{{2,}}|\X", regex.V1)
 _CLITIC = regex.compile(rf"([^{APOSTROPHES}]+)([{APOSTROPHES}])([^{APOSTROPHES}]+)")
 _LITERAL = regex.compile(rf"{_ADDRESS}|.*\d.*")
@@ -31,6 +37,8 @@ _LITERAL = regex.compile(rf"{_ADDRESS}|.*\d.*")
 
 def split_chunk(chunk: str) -> tuple[str, ...]:
     """The tokens of a run of text without spaces. Joined, they give the chunk back."""
+    if chunk.isalpha() and max(chunk) < "\u0e00":  # most are one word; the unspaced scripts start with Thai
+        return (chunk,)
     return _split(chunk) if len(chunk) <= 24 else _split.__wrapped__(chunk)  # long ones hardly recur
 
 

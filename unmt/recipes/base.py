@@ -38,7 +38,7 @@ class Job:
 
     @cached_property
     def parallel(self) -> ParallelText:
-        return ParallelText(self.corpora.parallel, self.corpora.references(*self.texts))
+        return ParallelText(self.corpora.parallel, self.corpora.references(*self.texts), self.texts)
 
 
 @dataclass(frozen=True)

@@ -43,8 +43,7 @@ class WordByWord(_PhraseRecipe):
         lms = self.language_models(job)
         lexicons = _lexicons(job, {language: lm.words for language, lm in lms.items()})
         induced = InducedModels(lms, self.search, lexicons)
-        seeded = isinstance(job.mapping, ProcrustesSettings) and job.mapping.dictionary
-        return Plan(self.improve(induced, job), lexicons, "seed dictionary" if seeded else "none")
+        return Plan(self.improve(induced, job), lexicons, "seed dictionary" if _is_seeded(job) else "none")
 
     def improve(self, induced: InducedModels, job: Job) -> PhraseStage:
         return induced
@@ -80,6 +79,10 @@ class Smt(_PhraseRecipe):
         return Plan(stage, supervision="parallel text")
 
 
+def _is_seeded(job: Job) -> bool:
+    return isinstance(job.mapping, ProcrustesSettings) and job.mapping.dictionary is not None
+
+
 def _lexicons(job: Job, words: dict[str, Words]) -> Lexicons:
     given = job.corpora.vectors
     if isinstance(job.mapping, CooccurrenceSettings):
@@ -88,6 +91,7 @@ def _lexicons(job: Job, words: dict[str, Words]) -> Lexicons:
         return CooccurrenceLexicons(words, job.mapping, job.seed)
     missing = {language: stage for language, stage in words.items() if language not in given}
     trained = WordVectors(missing, job.mapping.vectors, job.seed)
-    words = {language: words[language] for language in job.direction}
+    if _is_seeded(job):  # a dictionary's columns are in the user's order
+        words = {language: words[language] for language in job.direction}
     vectors = {language: given.get(language, trained) for language in words}
     return MappedLexicons(words, vectors, job.mapping, job.seed)

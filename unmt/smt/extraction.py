@@ -7,10 +7,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, offsets_of
+from unmt.smt.phrase_table import DISCONTINUOUS, MONOTONE, SWAP
 from unmt.smt.symmetrization import BLOCK, AlignedText
 from unmt.smt.threads import blocks, thread_map
 
-MONOTONE, SWAP, DISCONTINUOUS = range(3)
 _NOWHERE = np.iinfo(np.int32).max
 
 

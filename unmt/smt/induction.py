@@ -15,6 +15,7 @@ from unmt.embeddings.lexicon import Lexicon
 from unmt.embeddings.phrases import length_ratio
 from unmt.embeddings.transport import log_totals
 from unmt.smt.decoder import NARROW, decode
+from unmt.smt.lexical import lexical_weights
 from unmt.smt.lm import LanguageModel
 from unmt.smt.model import PhraseModel, weight_vector
 from unmt.smt.phrase_table import PhraseTable
@@ -52,9 +53,9 @@ def induce_table(lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target:
     forward_words = _word_probabilities(lexicon, source, target)
     features = [
         backward[usable],
-        _lexical_weights(backward_words, targets, sources),
+        lexical_weights(backward_words, targets, sources, _LEXICAL_FLOOR),
         lexicon.log_probabilities[usable],
-        _lexical_weights(forward_words, sources, targets),
+        lexical_weights(forward_words, sources, targets, _LEXICAL_FLOOR),
         alike[usable],
     ]
     return PhraseTable.build(sources, targets, np.column_stack(features))
@@ -85,17 +86,6 @@ def _word_probabilities(lexicon: Lexicon, source: WordCorpus, target: WordCorpus
     weights = np.exp(lexicon.log_probabilities, dtype=np.float64)[words] + 1e-30
     shape = (len(source.words) + 1, len(target.words) + 1)
     return sparse.csr_array((weights / np.bincount(rows, weights)[rows], (rows, columns)), shape=shape)
-
-
-def _lexical_weights(probabilities: sparse.csr_array, given: Ragged, produced: Ragged) -> NDArray:
-    """Per pair, the log-probability of each produced word from the given word that suits it best, or none."""
-    pairs = produced.row_ids()
-    best = np.maximum(probabilities[[-1]].toarray()[0, produced.values], _LEXICAL_FLOOR)
-    for position in range(given.lengths.max(initial=0)):
-        if len(at := np.flatnonzero(given.lengths[pairs] > position)):
-            words = given.values[given.offsets[pairs[at]] + position]
-            best[at] = np.maximum(best[at], probabilities[words, produced.values[at]])
-    return np.bincount(pairs, np.log(best), len(produced))
 
 
 def fit_length(model: PhraseModel, source: WordCorpus, ratio: float) -> PhraseModel:

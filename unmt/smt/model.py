@@ -17,8 +17,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge, Le
 from numpy.typing import ArrayLike, NDArray
 
 from unmt.errors import UserError
@@ -27,6 +29,7 @@ from unmt.smt.phrase_table import REORDERING_FEATURES, PhraseTable
 
 UNKNOWN_WORD_SCORE = -100.0
 MAX_DISTORTION_LIMIT = 60  # the search holds the words covered beyond the first gap in one 64-bit integer
+DistortionLimit = Annotated[int, Ge(0), Le(MAX_DISTORTION_LIMIT)]
 DEFAULT_WEIGHTS = {
     "table": 0.2,
     "lm": 0.5,

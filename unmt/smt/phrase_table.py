@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from unmt.data.ragged import Ragged, load_array, offsets_of
 
 REORDERING_FEATURES = 6  # monotone, swap, discontinuous: towards the previous phrase, then towards the next
+MONOTONE, SWAP, DISCONTINUOUS = range(3)
 _WORD_BITS = 32
 
 

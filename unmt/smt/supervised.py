@@ -12,7 +12,7 @@ from unmt.smt.alignment import align
 from unmt.smt.decoder import Search
 from unmt.smt.lexical import conditional, lexical_weights, link_counts
 from unmt.smt.lm import LanguageModel
-from unmt.smt.model import PhraseModel, weight_vector
+from unmt.smt.model import DistortionLimit, PhraseModel, weight_vector
 from unmt.smt.phrase_table import PhraseTable
 from unmt.smt.scoring import PhrasePairs, kneser_ney
 from unmt.smt.threads import thread_map
@@ -25,7 +25,7 @@ TUNING_SEARCH = Search(beam=30)
 class SupervisedSettings:
     max_sentence_length: Count = 80  # longer pairs are left out, as alignment is quadratic in length
     max_phrase_length: Count = 5
-    distortion_limit: Natural = 6
+    distortion_limit: DistortionLimit = 6
     tuning_iterations: Natural = 5  # of MERT, if there is a validation set
 
 

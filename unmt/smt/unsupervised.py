@@ -17,7 +17,7 @@ from unmt.smt.back_translation import back_translate
 from unmt.smt.decoder import NARROW, decode
 from unmt.smt.induction import fit_length
 from unmt.smt.lm import estimate
-from unmt.smt.model import PhraseModel, weight_vector
+from unmt.smt.model import DistortionLimit, PhraseModel, weight_vector
 from unmt.smt.refinement import refine_tables
 from unmt.smt.tuning import tune
 
@@ -40,7 +40,7 @@ class RefinementSettings:
     sentences: Count = 80_000  # of each language, drawn afresh and back-translated in each round
     max_sentence_length: Count = 40  # longer ones are not back-translated
     max_phrase_length: Count = 3
-    distortion_limit: Natural = 4
+    distortion_limit: DistortionLimit = 4
     tuning_sentences: Count = 400  # of each language, held out of a round's tables to set its weights
     tuning_iterations: Natural = 0  # of MERT on synthetic pairs; 0 sets the word penalty alone
 

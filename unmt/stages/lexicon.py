@@ -16,6 +16,8 @@ from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.smt.threads import thread_map
 from unmt.stages.text import Monolingual, Words
 
+WEAK = 1.5  # times the quality below which a mapping is refused
+
 
 @dataclass(frozen=True)
 class WordVectors(Stage):
@@ -43,7 +45,7 @@ class Lexicons(Stage):
     name = "lexicon"
     results = "lexicon.*.tsv"
 
-    def save(self, work: Workspace, found: Induction) -> Facts:
+    def save(self, work: Workspace, found: Induction, least: float) -> Facts:
         corpora = [stage.load(work) for stage in self.words.values()]
         orthographies = [Monolingual.orthography(work.folder_of(stage.text)) for stage in self.words.values()]
         found = keep_names(found, corpora, orthographies)
@@ -52,7 +54,12 @@ class Lexicons(Stage):
         ):
             lexicon.save(work.output / src)
             lexicon.write_tsv(work.output / f"lexicon.{src}-{tgt}.tsv")
-        return {"quality": float(found.quality)}
+        facts: Facts = {"quality": round(float(found.quality), 3)}
+        if found.quality < WEAK * least:
+            facts["warnings"] = [
+                f"the mapping is weak (quality {found.quality:.2f}); read the lexicon before trusting it"
+            ]
+        return facts
 
     @staticmethod
     def read(folder: Path, src: str) -> Lexicon:
@@ -66,7 +73,7 @@ class CooccurrenceLexicons(Lexicons):
 
     def run(self, work: Workspace) -> Facts:
         a, b = (stage.load(work) for stage in self.words.values())
-        return self.save(work, cooccurrence.induce(a, b, self.settings, self.seed))
+        return self.save(work, cooccurrence.induce(a, b, self.settings, self.seed), self.settings.min_quality)
 
 
 @dataclass(frozen=True)
@@ -80,4 +87,4 @@ class MappedLexicons(Lexicons):
             source if isinstance(source, Path) else work.folder_of(source) / f"vectors.{language}.txt"
             for language, source in self.vectors.items()
         )
-        return self.save(work, mappings.induce(a, b, self.settings, self.seed))
+        return self.save(work, mappings.induce(a, b, self.settings, self.seed), self.settings.min_quality)

@@ -1,7 +1,7 @@
 """Stages that prepare text for every system."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -81,15 +81,17 @@ class Monolingual(Stage):
 
 @dataclass(frozen=True)
 class ParallelText(Stage):
-    """Sentence pairs with text on both sides, and no validation or test sentence on either."""
+    """Sentence pairs with text on both sides, and no validation, test or held-out sentence on either."""
 
     files: Files
     excluded: tuple[Path, ...]
+    texts: Mapping[str, Monolingual]  # for their held-out sentences
 
     name = "parallel"
 
     def run(self, work: Workspace) -> Facts:
         excluded, text = _sentences_in(self.excluded), read_aligned(self.files)
+        excluded.update(*(Monolingual.held_out(work.folder_of(stage)) for stage in self.texts.values()))
         pairs = list(zip(*text.values(), strict=True))
         kept = [
             pair
@@ -100,7 +102,7 @@ class ParallelText(Stage):
             write_lines(work.output / f"text.{language}", (pair[side] for pair in kept))
         return {
             "pairs": len(kept),
-            "dropped": {"half-blank, validation or test pairs": len(pairs) - len(kept)},
+            "dropped": {"blank, validation, test or held-out pairs": len(pairs) - len(kept)},
         }
 
     def written(self, work: Workspace) -> Files:

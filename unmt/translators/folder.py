@@ -33,6 +33,8 @@ def save(model: Savable, folder: Path) -> None:
 
 def kind_of(folder: Path) -> str:
     """What a folder holds, once it is known to be whole and in a format that this version reads."""
+    if not folder.exists():
+        raise UserError(f"{folder} not found")
     if not (folder / INDEX).is_file():
         hint = f"; did you mean {folder / 'model'}?" if (folder / "model" / INDEX).is_file() else ""
         raise UserError(f"{folder} is not a model folder: it has no {INDEX}{hint}")

@@ -5,18 +5,20 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from unmt.data.names import tokens_to_copy
 from unmt.data.orthography import Orthography
-from unmt.data.words import lower_tokens
+from unmt.data.words import has_words, tokenize
 from unmt.smt.decoder import Search, decode
 from unmt.smt.model import PhraseModel, load_models, save_models
 from unmt.translators.base import Translator
 
 MAX_TOKENS = 250  # the search takes any length, but its memory grows with it
+_COPY = "\0"  # no text holds it, so a token with this prefix is unknown to the model, and passes through
 
 
 @dataclass(frozen=True, eq=False)
 class PhraseBasedTranslator(Translator):
-    """Numbers and addresses are always copied, and so is any word that the phrase table lacks."""
+    """Names, numbers and addresses are copied, and so is any word that the phrase table lacks."""
 
     models: dict[tuple[str, str], PhraseModel]
     orthographies: dict[str, Orthography]
@@ -54,17 +56,21 @@ class PhraseBasedTranslator(Translator):
         return replace(self, search=replace(self.search, beam=beam))
 
     def fits(self, sentence: str) -> bool:
-        return len(sentence) <= MAX_TOKENS or len(lower_tokens(sentence)) <= MAX_TOKENS
+        return len(sentence) <= MAX_TOKENS or len(tokenize(sentence)) <= MAX_TOKENS
 
     def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
-        """A sentence with no letters stays as it is, as does one of which the model would leave no word."""
-        tokens = [lower_tokens(sentence) if _has_letters(sentence) else [] for sentence in sentences]
-        outputs = decode(self.models[src, tgt], tokens, self.search, keep_literals=True).best_tokens()
-        return [
-            self.orthographies[tgt].write(output, sentence) if _has_letters("".join(output)) else sentence
+        """A sentence of which the model would leave no word stays as it is."""
+        inputs = [self._tokens(sentence, src, tgt) for sentence in sentences]
+        outputs = decode(self.models[src, tgt], inputs, self.search, keep_literals=True).best_tokens()
+        texts = (
+            self.orthographies[tgt].write([token.removeprefix(_COPY) for token in output], sentence)
             for output, sentence in zip(outputs, sentences, strict=True)
+        )
+        return [
+            text if has_words(text) else sentence for text, sentence in zip(texts, sentences, strict=True)
         ]
 
-
-def _has_letters(text: str) -> bool:
-    return any(map(str.isalpha, text))
+    def _tokens(self, sentence: str, src: str, tgt: str) -> list[str]:
+        tokens = tokenize(sentence)
+        copied = tokens_to_copy(tokens, self.orthographies[src], self.orthographies[tgt])
+        return [_COPY + token if copy else token.lower() for token, copy in zip(tokens, copied, strict=True)]

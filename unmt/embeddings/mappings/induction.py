@@ -1,29 +1,25 @@
-"""From two corpora, or their vectors, to lexicons: train, normalise, map, judge the map, retrieve by CSLS."""
+"""From two languages' vectors to lexicons: normalise, map, judge the map, retrieve by CSLS."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from unmt.data.words import WordCorpus
 from unmt.embeddings.lexicon import Induction, Lexicon
 from unmt.embeddings.mappings.base import MappingSettings
 from unmt.embeddings.mappings.orthogonal import mutual_matches
 from unmt.embeddings.retrieval import Matrix, csls_neighbours, exact_search, faiss_search, unit_rows
-from unmt.embeddings.skipgram import VectorSettings, train_vectors
+from unmt.embeddings.skipgram import VectorSettings
 from unmt.embeddings.vectors import Vectors, read_vectors
 from unmt.errors import UserError
 
-Language = WordCorpus | Vectors | Path  # a corpus to train on, its vectors, or a word2vec text file of them
+Language = Vectors | Path  # its vectors, or a word2vec text file of them
 
 JUDGED_WORDS = 2000
 
 
 def induce(a: Language, b: Language, settings: MappingSettings, seed: int) -> Induction:
     """Lexicons for both directions. Raises a UserError, before retrieval, if no mapping is found."""
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(partial(_vectors_of, settings=settings.vectors, seed=seed), (a, b))
+    first, second = (_vectors_of(language, settings.vectors) for language in (a, b))
     if len(dimensions := {vectors.matrix.shape[1] for vectors in (first, second)}) > 1:
         raise UserError(f"the two languages' vectors differ in dimension: {sorted(dimensions)}")
     first, second = (_normalize(vectors, settings.vocabulary) for vectors in (first, second))
@@ -59,9 +55,7 @@ def rank_agreement(x: Matrix, y: Matrix) -> float:
     return max(0.0, float(np.corrcoef(np.log1p(pairs.x), np.log1p(pairs.y))[0, 1]))
 
 
-def _vectors_of(language: Language, settings: VectorSettings, seed: int) -> Vectors:
-    if isinstance(language, WordCorpus):
-        return train_vectors(language, settings, seed)
+def _vectors_of(language: Language, settings: VectorSettings) -> Vectors:
     if isinstance(language, Path):
         return read_vectors(language, settings.words + settings.bigrams + settings.trigrams).lower_cased()
     return language

@@ -5,15 +5,13 @@ from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.smt.decoder.options import (
-    DISCONTINUOUS,
-    MONOTONE,
     PASSED_THROUGH,
-    SWAP,
     TOWARDS_NEXT,
     Options,
     WordMap,
 )
 from unmt.smt.model import UNKNOWN_WORD_SCORE, PhraseModel
+from unmt.smt.phrase_table import DISCONTINUOUS, MONOTONE, SWAP
 
 
 def read_derivations(

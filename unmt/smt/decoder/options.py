@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.words import WordCorpus, is_literal
 from unmt.smt.model import MAX_DISTORTION_LIMIT, UNKNOWN_WORD_SCORE, PhraseModel
-from unmt.smt.phrase_table import REORDERING_FEATURES
+from unmt.smt.phrase_table import REORDERING_FEATURES, SWAP
 
-MONOTONE, SWAP, DISCONTINUOUS, FINAL = range(4)
+FINAL = 3  # an orientation besides the table's three
 TOWARDS_NEXT = 3  # added to an orientation, gives its column for the phrase that follows
 PASSED_THROUGH = -1  # in place of a row of the table
 

@@ -14,8 +14,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from unmt.smt.decoder.options import DISCONTINUOUS, FINAL, MONOTONE, SWAP, TOWARDS_NEXT, Options
+from unmt.smt.decoder.options import FINAL, TOWARDS_NEXT, Options
 from unmt.smt.lm import Automaton, query
+from unmt.smt.phrase_table import DISCONTINUOUS, MONOTONE, SWAP
 
 # Without reference counting, which arrays owned by Python do not need, a call costs no atomic operations.
 kernel = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]

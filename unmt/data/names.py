@@ -1,0 +1,37 @@
+"""Which tokens of a sentence a word-based model should copy instead of translating.
+
+An induced lexicon cannot tell one name from another, or one rare symbol from another, so the input's own
+capitals and the two languages' habits decide.
+"""
+
+from collections.abc import Sequence
+
+from unmt.data.orthography import Orthography
+from unmt.data.words import is_literal, is_word
+
+_MAX_CAPITALIZED = 2 / 3  # of a sentence's words; more is a heading, whose capitals say nothing
+
+
+def tokens_to_copy(tokens: Sequence[str], source: Orthography, target: Orthography) -> list[bool]:
+    words = [i for i, token in enumerate(tokens) if is_word(token)]
+    heading = sum(tokens[i][0].isupper() for i in words[1:]) > _MAX_CAPITALIZED * len(words)
+
+    def is_name(i: int) -> bool:
+        word = tokens[i].lower()
+        in_source, in_target = (side.forms.get(word, "")[:1].isupper() for side in (source, target))
+        if word in source.frequent and in_source:  # as a weekday or a country is, which the lexicon can judge
+            return in_target and word in target.frequent
+        if in_target and (in_source or word not in source.forms):
+            return True
+        starts_sentence = i == words[0] or tokens[i - 1] in '"„“«»:'
+        return not (source.capitalizes_nouns or heading or starts_sentence)
+
+    def copied(i: int, token: str) -> bool:
+        if is_word(token):
+            return token[0].isupper() and is_name(i)
+        if is_literal(token):  # the decoder keeps it anyway, but would see it lower-cased
+            return token != token.lower()
+        between_numbers = 0 < i < len(tokens) - 1 and is_literal(tokens[i - 1]) and is_literal(tokens[i + 1])
+        return between_numbers or token not in source.frequent
+
+    return [copied(i, token) for i, token in enumerate(tokens)]
