@@ -102,9 +102,8 @@ class _Neural:
     def _optimization(self, name: str, given: Overrides, share: float) -> Optimization:
         planned = self.sizing.optimization(self.shape, self.tokens, share, self.published)
         first = choose(Optimization, name, given, **planned)
-        steps = max(
-            1, round(planned["steps"] * planned["tokens"] / first.tokens)
-        )  # as much text at any batch size
+        # The same amount of text, whatever batch size the user gave.
+        steps = max(1, round(planned["steps"] * planned["tokens"] / first.tokens))
         return choose(Optimization, name, given, **planned | {"steps": steps})
 
     def synthetic(self, translator: Stage) -> tuple[PairStage, ...]:
@@ -134,6 +133,7 @@ class _Neural:
         shape, optimization = replace(self.shape, decoder_layers=0), self._optimization(name, given, share)
         return Pretraining(
             self.hardware,
+            self.job.hardware.precision,
             self.vocabulary,
             self.pieces,
             pairs,
@@ -154,6 +154,7 @@ class _Neural:
             raise UserError("model.decoder_layers=0: a translator needs a decoder")
         return Translation(
             self.hardware,
+            self.job.hardware.precision,
             self.vocabulary,
             self.pieces,
             pairs,

@@ -10,7 +10,7 @@ from unmt.recipes.base import CorpusSize
 
 # Forward multiplications that a default run may spend, by accelerator and whether it has bfloat16.
 # The CPU figures keep a run under half an hour on two cores.
-BUDGET = {("cpu", False): 1.3e13, ("cpu", True): 2.4e13, ("cuda", False): 1e16, ("cuda", True): 5e16}
+BUDGET = {("cpu", False): 1.0e13, ("cpu", True): 1.7e13, ("cuda", False): 1e16, ("cuda", True): 5e16}
 TOKENS_PER_DISTINCT_WORD = 600  # a small vocabulary is learnt long before the budget is spent
 MAX_PASSES = 60
 PIECES_PER_WORD = 1.5

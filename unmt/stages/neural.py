@@ -34,6 +34,7 @@ class GradientStage(Stage):
     """Trains a network on each language's pieces, and writes a model folder."""
 
     hardware: Hardware = field(compare=False)
+    precision: str  # as the user set it: a choice of theirs is in the key, and what `auto` finds is not
     vocabulary: Stage | Path
     pieces: Mapping[str, Pieces]
     pairs: tuple[PairStage, ...]
