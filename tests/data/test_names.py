@@ -5,7 +5,8 @@ from unmt.data.orthography import Orthography
 from unmt.data.words import tokenize
 
 ENGLISH = Orthography.learn(
-    ["On Monday the brown dog and the cook see the sea, and it is new."] * 30 + ["See Peter in a hat on her way home."]
+    ["On Monday the brown dog and the cook see the sea, and it is new."] * 30
+    + ["See Peter in a hat on her way home."]
 )
 GERMAN = Orthography.learn(
     ["Am Montag sehen der Hund und der Koch die See."] * 30 + ["Da ist Peter - im Regen."]

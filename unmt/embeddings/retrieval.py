@@ -47,7 +47,7 @@ def faiss_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
     try:
         import faiss
     except ImportError:
-        raise UserError("approximate search needs faiss: pip install 'unmt[faiss]'") from None
+        raise UserError("approximate search needs faiss: pip install faiss-cpu") from None
     clusters = max(1, min(int(len(keys) ** 0.5), len(keys) // 40))  # faiss wants about 40 keys a cluster
     index = faiss.index_factory(keys.shape[1], f"IVF{clusters},Flat", faiss.METRIC_INNER_PRODUCT)
     index.train(keys)

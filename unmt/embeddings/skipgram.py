@@ -82,7 +82,7 @@ def _train_words(corpus: WordCorpus, counts: dict[str, int], settings: VectorSet
     try:
         from gensim.models import FastText, Word2Vec
     except ImportError:
-        raise UserError("training word vectors needs gensim: pip install 'unmt[vectors]'") from None
+        raise UserError("training word vectors needs gensim: pip install gensim") from None
     options = {
         "sg": 1,
         "vector_size": settings.dimension,
