@@ -1,4 +1,4 @@
-"""Models stored by an earlier version still open. The archives are tiny models of the demo corpus: never remake them."""
+"""Models stored by an earlier version still open. The archives hold tiny demo models: never remake them."""
 
 import tarfile
 from pathlib import Path
@@ -10,9 +10,14 @@ import unmt
 
 @pytest.mark.parametrize(
     ("archive", "expected"),
-    [("format1/neural", "Voják sedí u jezera."), ("format1/phrase_based", "Starý muž hledá těžkou těžkou tašku.")],
+    [
+        ("format1/neural", "Voják sedí u jezera."),
+        ("format1/phrase_based", "Starý muž hledá těžkou těžkou tašku."),
+    ],
 )
 def test_a_stored_model_translates_as_it_did(tmp_path, archive, expected):
     with tarfile.open(Path(__file__).parent / f"{archive}.tar.xz") as file:
         file.extractall(tmp_path, filter="data")
-    assert unmt.load(tmp_path).translate("Die alten Männer suchen eine schwere Tasche.", "de", "cs") == expected
+    assert (
+        unmt.load(tmp_path).translate("Die alten Männer suchen eine schwere Tasche.", "de", "cs") == expected
+    )
