@@ -1,8 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
+from unmt.data.demo import generate
 from unmt.data.words import WordCorpus
 from unmt.embeddings.retrieval import unit_rows
 from unmt.embeddings.skipgram import VectorSettings, train_vectors
@@ -55,3 +58,12 @@ def test_tiny_corpora():
     assert train_vectors(tiny, VectorSettings(min_count=1), seed=1).phrases == ["a", "b"]
     with pytest.raises(UserError, match="min_count=5"):
         train_vectors(tiny, VectorSettings(), seed=1)
+
+
+def test_languages_trained_side_by_side_get_the_vectors_they_get_alone():
+    corpora = [WordCorpus.from_lines(lines) for lines in generate(1500, 0).values()]
+    train = partial(train_vectors, settings=VectorSettings(dimension=16), seed=1)
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(train, corpora))
+    for corpus, vectors in zip(corpora, together, strict=True):
+        assert np.array_equal(vectors.matrix, train(corpus).matrix)

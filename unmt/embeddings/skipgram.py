@@ -113,6 +113,7 @@ def _train_phrases(
     documents.syn1neg, documents.cum_table = model.syn1neg, model.cum_table
     matrix = np.zeros((len(phrases.names), model.vector_size), np.float32)
     frozen = {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, np.float32)}
+    work = np.zeros(model.vector_size, np.float32)  # given none, gensim writes to a buffer that it has freed
 
     survival = [model.wv.get_vecattr(word, "sample_int") / 2**32 if word in known else 0 for word in words]
     chances = np.array([*survival, 1], np.float32)[stream]  # the last is BOUNDARY's
@@ -122,7 +123,7 @@ def _train_phrases(
         survives = rng.random(len(stream), np.float32) < chances
         for row, context in enumerate(_sample_contexts(phrases, stream, survives, model.window, rng)):
             train_document_dbow(
-                documents, names[context].tolist(), [row], rate, doctag_vectors=matrix, **frozen
+                documents, names[context].tolist(), [row], rate, work, doctag_vectors=matrix, **frozen
             )
     return matrix
 
