@@ -11,3 +11,9 @@ hydra:
     dir: ${first_set:${output_dir},outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}}
   sweep:
     dir: ${first_set:${output_dir},multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}}
+  hydra_logging:  # Hydra's own news of a sweep, without every library's
+    root:
+      level: WARNING
+    loggers:
+      hydra:
+        level: INFO

@@ -38,6 +38,7 @@ def test_files_as_people_save_them_read_as_the_clean_one(tmp_path, name):
         ("a.txt", "ok\nkůň\n".encode("cp1250"), r"a\.txt, line 2: byte 0xf9 is not UTF-8"),
         ("a.txt", "ok\n".encode("utf-16"), r"a\.txt, line 1"),
         ("a.txt", "ok\n".encode("utf-16-le"), r"a\.txt, line 1: NUL"),
+        ("a.txt", b"one\rtwo\rthree", r"a\.txt: its lines end in CR alone"),
         ("a.gz", gzip.compress(b"ok\n" * 100)[:-9], r"a\.gz"),
         ("a.xz", b"plain text, misnamed\n", r"a\.xz"),
     ],

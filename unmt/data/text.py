@@ -41,6 +41,8 @@ def decode_lines(raw_lines: Iterable[bytes], name: str) -> Iterator[str]:
             raise UserError(f"{name}, line {number}: {problem}; save the file as UTF-8") from None
         if "\0" in line:
             raise UserError(f"{name}, line {number}: NUL byte, as in UTF-16; save the file as UTF-8")
+        if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
+            raise UserError(f"{name}: its lines end in CR alone; save the file with LF or CRLF line ends")
         yield line.removeprefix("\ufeff").rstrip("\r\n")
 
 
