@@ -32,7 +32,7 @@ CHECKPOINTS = 4  # in a run
 
 @dataclass(frozen=True)
 class MuseSettings(MappingSettings):
-    runs: Count = 3
+    runs: Count = 12  # the best is kept, as many adversarial runs find nothing
     steps: Count = 4000  # in each run
     hidden: Count = 128  # units in each of the discriminator's two layers
     refinements: Natural = 20
