@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -27,9 +27,10 @@ def check_replaceable(model: Path) -> None:
             raise UserError(f"{path} is not part of a model, and would be lost; move it or change output_dir")
 
 
-def check_spared(model: Path, source: object) -> None:
-    if isinstance(source, Path) and source.resolve().is_relative_to(model.resolve()):
-        raise UserError(f"{source} is an input of this run, and would be replaced; change output_dir")
+def check_spared(model: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        if path.resolve().is_relative_to(model.resolve()):
+            raise UserError(f"{path} is an input of this run, and would be replaced; change output_dir")
 
 
 def publish(model: Path, destination: Path) -> None:

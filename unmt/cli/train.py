@@ -4,7 +4,6 @@ import logging
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from unmt.hardware import Hardware, launched_rank
 from unmt.models.architecture import Architecture
 from unmt.options import Natural, choose
 from unmt.pipeline.cache import Cache
-from unmt.pipeline.stage import Stage, describe, graph
+from unmt.pipeline.stage import Stage, describe, graph, inputs
 from unmt.recipes.base import CorpusSize, Job, Recipe
 from unmt.recipes.neural import Unmt, Xlm, XlmUnmt
 from unmt.recipes.phrase_based import Smt, Usmt, WordByWord
@@ -70,8 +69,7 @@ def train(config: Config, output: Path) -> float | None:
             log.info(f"{stage.name}: {stage.summary}")
     if isinstance(source, Text) and source.parallel and job.parallel not in stages:
         log.warning("this system does not read data.parallel")
-    for stage in stages:
-        describe(stage, partial(check_spared, output / "model"))
+    check_spared(output / "model", (path for s in stages for path in inputs(s) if isinstance(path, Path)))
     if plan.lexicons:  # it may yet refuse the input, so it comes before anything is written
         cache.build(plan.lexicons)
     with RunLog(top.logger, config, output) as run_log:

@@ -59,6 +59,13 @@ def describe(value: Any, of_input: Callable[[Stage | Path], Any]) -> Any:
     return value
 
 
+def inputs(stage: Stage) -> list[Stage | Path]:
+    """The stages and paths that a stage reads."""
+    found: list[Stage | Path] = []
+    describe(stage, found.append)
+    return found
+
+
 def graph(*goals: Stage) -> Iterator[Stage]:
     """The goals and all that they need, once each, upstream first."""
     seen: set[int] = set()
@@ -66,9 +73,7 @@ def graph(*goals: Stage) -> Iterator[Stage]:
     def visit(stage: Stage) -> Iterator[Stage]:
         if id(stage) not in seen:
             seen.add(id(stage))
-            inputs: list[Stage | Path] = []
-            describe(stage, inputs.append)
-            for upstream in inputs:
+            for upstream in inputs(stage):
                 if isinstance(upstream, Stage):
                     yield from visit(upstream)
             yield stage
