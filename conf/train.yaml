@@ -4,6 +4,7 @@ defaults:
   - data: demo
   - model: transformer
   - mapping: cooccurrence
+  - supervision: default
   - trainer: default
   - logger: csv
   - _self_

@@ -4,7 +4,7 @@ from dataclasses import MISSING, asdict, field, fields, is_dataclass
 from itertools import takewhile
 from typing import Annotated, Any, TypeVar
 
-from annotated_types import Ge, Gt, Lt
+from annotated_types import Ge, Gt, Le, Lt
 from pydantic import TypeAdapter, ValidationError
 
 from unmt.errors import UserError
@@ -13,6 +13,7 @@ Count = Annotated[int, Ge(1)]
 Natural = Annotated[int, Ge(0)]
 Positive = Annotated[float, Gt(0)]
 Weight = Annotated[float, Ge(0)]
+Fraction = Annotated[float, Ge(0), Le(1)]
 Probability = Annotated[float, Ge(0), Lt(1)]
 
 Overrides = dict[str, Any]  # some of a dataclass's fields; None leaves the choice to the recipe

@@ -1,6 +1,6 @@
 # A synthetic corpus in cs, de and en, made by a grammar. Needs no download.
 defaults:
-  - /options/Demo@_here_
+  - /options/recipes/sources/Demo@_here_
   - _self_
 
 src: de

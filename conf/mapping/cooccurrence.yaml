@@ -1,4 +1,4 @@
 # Match the two languages' co-occurrence counts directly.
 defaults:
-  - /options/CooccurrenceSettings@_here_
+  - /options/embeddings/cooccurrence/CooccurrenceSettings@_here_
   - _self_

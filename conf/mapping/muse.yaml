@@ -1,4 +1,4 @@
 # Word vectors, mapped by adversarial training and refined by Procrustes.
 defaults:
-  - /options/MuseSettings@_here_
+  - /options/embeddings/mappings/muse/MuseSettings@_here_
   - _self_

@@ -1,4 +1,4 @@
 # Word vectors, mapped from a seed: identical strings, numerals or mapping.dictionary.
 defaults:
-  - /options/ProcrustesSettings@_here_
+  - /options/embeddings/mappings/procrustes/ProcrustesSettings@_here_
   - _self_

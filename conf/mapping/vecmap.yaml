@@ -1,4 +1,4 @@
 # Word vectors, mapped by stochastic self-learning.
 defaults:
-  - /options/VecMapSettings@_here_
+  - /options/embeddings/mappings/vecmap/VecMapSettings@_here_
   - _self_

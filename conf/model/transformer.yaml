@@ -1,4 +1,6 @@
 # A size left at null follows the corpus and the hardware.
 defaults:
-  - /options/Architecture@_here_
+  - /options/models/architecture/Architecture@_here_
   - _self_
+
+dropout: null

@@ -1,4 +1,4 @@
 # Unsupervised neural translation with no pretraining.
 defaults:
-  - /options/Unmt@_here_
+  - /options/recipes/neural/Unmt@_here_
   - _self_

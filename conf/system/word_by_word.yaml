@@ -1,4 +1,4 @@
 # An induced lexicon, with a language model to choose among its entries.
 defaults:
-  - /options/WordByWord@_here_
+  - /options/recipes/phrase_based/WordByWord@_here_
   - _self_

@@ -1,4 +1,4 @@
 # Cross-lingual language model pretraining: system.language_model.objective=mlm, clm or mlm_tlm.
 defaults:
-  - /options/Xlm@_here_
+  - /options/recipes/neural/Xlm@_here_
   - _self_

@@ -1,5 +1,5 @@
 # XLM pretraining, then unsupervised neural translation.
 # system.lexicon=false gives the published recipe; system.pretrained=DIR/model reuses a system=xlm run.
 defaults:
-  - /options/XlmUnmt@_here_
+  - /options/recipes/neural/XlmUnmt@_here_
   - _self_

@@ -1,4 +1,4 @@
 # accelerator, devices and num_nodes mean what they mean in Lightning.
 defaults:
-  - /options/Hardware@_here_
+  - /options/hardware/Hardware@_here_
   - _self_

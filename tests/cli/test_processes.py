@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 from unmt.data.translation_stream import TranslationStream
-from unmt.systems.unmt import UnmtSystem
+from unmt.systems.translation import TranslationSystem
 
 
 def weights(output):
@@ -65,23 +65,23 @@ def test_a_terminated_run_fails_and_then_resumes_exactly(unmt, tmp_path, monkeyp
 
 
 def test_the_best_sound_checkpoint_is_kept(unmt, monkeypatch):
-    scores, seen, validate = iter([None, 5.0, 3.0, None]), [], UnmtSystem.validate
+    scores, seen, validate = iter([None, 5.0, 3.0, None]), [], TranslationSystem.validate
 
     def scripted(self):
         seen.append(self.model.output_bias.detach().clone())
         result = validate(self)
         return type(result)(next(scores), result.metrics, result.summary)
 
-    monkeypatch.setattr(UnmtSystem, "validate", scripted)
+    monkeypatch.setattr(TranslationSystem, "validate", scripted)
     output = unmt.train("system=unmt", *unmt.brief("training"), "system.training.validations=4")
     assert unmt.metrics(output)["stages"]["unmt"]["selected_step"] == 2
     assert torch.equal(weights(output)["output_bias"], seen[1])
 
 
 def test_a_persistently_non_finite_loss_stops_the_run(unmt, monkeypatch):
-    loss = UnmtSystem.loss
+    loss = TranslationSystem.loss
     monkeypatch.setattr(
-        UnmtSystem, "loss", lambda self, batch: loss(self, batch)._replace(weight=float("nan"))
+        TranslationSystem, "loss", lambda self, batch: loss(self, batch)._replace(weight=float("nan"))
     )
     with pytest.raises(SystemExit, match="not finite for 10 updates"):
         unmt.train("system=unmt", *unmt.brief("training", steps=12))

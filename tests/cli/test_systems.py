@@ -50,7 +50,7 @@ def test_usmt_improves_on_word_by_word(unmt, usmt):
 def test_supervised_smt_learns_the_demo_and_says_what_it_used(unmt):
     output = unmt.train("system=smt", "data.sentences=1500", "system.training.tuning_iterations=1")
     assert min(bleu(unmt, output)) > 60
-    assert unmt.metrics(output)["supervision"] == "parallel text"
+    assert unmt.metrics(output)["supervision"] == "parallel text (cs-de)"
 
 
 @pytest.mark.parametrize("mapping", ["vecmap", "procrustes"])
@@ -91,7 +91,7 @@ def test_pretraining_lowers_perplexity(unmt, objective):
     options = [f"system.language_model.objective={objective}", *unmt.brief("pretraining", steps=60)]
     metrics = unmt.metrics(unmt.train("system=xlm", *options))
     assert max(metrics["held_out"].values()) < metrics["stages"]["subwords"]["pieces"] / 4
-    assert metrics["supervision"] == ("parallel text" if objective == "mlm_tlm" else "none")
+    assert metrics["supervision"] == ("parallel text (cs-de)" if objective == "mlm_tlm" else "none")
 
 
 def test_xlm_unmt_starts_from_an_earlier_pretraining(unmt):

@@ -12,7 +12,7 @@ from unmt.data.ragged import Ragged
 from unmt.data.streams import Pairs, Shard, take_turns
 from unmt.data.subwords import END, START
 from unmt.data.translation_stream import TranslationObjectives, TranslationStream
-from unmt.recipes.neural import PUBLISHED
+from unmt.recipes.objectives import PUBLISHED
 
 
 def corpus(size, seed=0):
@@ -56,7 +56,9 @@ def test_turns_follow_the_shares():
 
 
 def test_the_published_recipe_alternates_and_fades_denoising(files):
-    stream = TranslationStream(TranslationObjectives(**PUBLISHED), files, [], steps=300, tokens=2000, seed=0)
+    stream = TranslationStream(
+        TranslationObjectives(**PUBLISHED), files, [], [(0, 1), (1, 0)], steps=300, tokens=2000, seed=0
+    )
     updates = [stream.batches(step, Shard()) for step in (0, 1, 100, 101)]
     assert [[(b.objective, b.src, b.tgt) for b in update] for update in updates] == 2 * [
         [("denoising", 0, 0), ("denoising", 1, 1)],
@@ -64,7 +66,7 @@ def test_the_published_recipe_alternates_and_fades_denoising(files):
     ]
     weights = [b.weight * (len(b.targets.values) + len(b.targets)) for b, _ in updates]
     assert weights == pytest.approx([1, 1, 0.1, 1])
-    assert updates[1][0].noise_seeds is None
+    assert not updates[1][0].noisy
 
 
 def test_tlm_joins_pairs_and_restarts_positions(files):

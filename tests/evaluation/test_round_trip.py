@@ -14,7 +14,10 @@ ORTHOGRAPHIES = {language: Orthography.learn(lines) for language, lines in TEXT.
 
 def judged(translate, references=None):
     return review(
-        lambda lines, src, tgt: [translate(line, src, tgt) for line in lines], TEXT, ORTHOGRAPHIES, references
+        lambda lines, src, tgt: [translate(line, src, tgt) for line in lines],
+        TEXT,
+        ORTHOGRAPHIES,
+        references[("de", "cs"), ("cs", "de")],
     )
 
 

@@ -57,6 +57,6 @@ def test_sampling_follows_the_models_distribution(model):
     sources = SOURCES.take([0] * 4000)
     scores = start(model, sources.take([0])).step(torch.tensor([1]))[0]
     scores[END] = -torch.inf
-    torch.manual_seed(0)
-    drawn = greedy_search(start(model, sources), torch.ones(4000, dtype=torch.int64), temperature=1.0).values
+    draws = torch.rand(4000, 1, generator=torch.Generator().manual_seed(0))
+    drawn = greedy_search(start(model, sources), torch.ones(4000, dtype=torch.int64), draws=draws).values
     assert np.bincount(drawn, minlength=24) / 4000 == pytest.approx(scores.softmax(0).numpy(), abs=0.03)

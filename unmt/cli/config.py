@@ -1,7 +1,7 @@
 """Hydra's side of the commands: composing a config, and turning its groups into checked dataclasses.
 
-A YAML file in `conf/` names a dataclass in `_target_`. The options and their defaults are that class's fields,
-so each default is written once.
+A YAML file in `conf/` includes `/options/MODULE/Class`, a dataclass. The options and their defaults are that
+class's fields, so each default is written once.
 """
 
 import os
@@ -27,19 +27,21 @@ from unmt.options import choose, defaults
 
 Config = dict[str, Any]
 
-_TEXT_OPTION = re.compile(r"(src|tgt|_dir|folder|valid|test|parallel|dictionary|pretrained)$")
+_TEXT_OPTION = re.compile(r"(src|tgt|pivot|_dir|folder|valid|test|parallel|dictionary|pretrained)$")
 
 
-def run(
-    name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str], kinds: Sequence[type]
-) -> None:
-    """Call `job(config, output folder)` once or, under `-m`, for each combination.
+def _register_options() -> None:
+    """Store the defaults of each dataclass that a file in `conf/` includes."""
+    for path in Path(str(files("unmt.conf"))).rglob("*.yaml"):
+        for module, name in re.findall(r"/options/([\w/]+)/(\w+)@", path.read_text(encoding="utf-8")):
+            target = f"unmt.{module.replace('/', '.')}.{name}"
+            node = {"_target_": target, **defaults(resolve_name(target))}
+            ConfigStore.instance().store(group=f"options/{module}", name=name, node=node)
 
-    YAML files can take their options from any of `kinds`, as `/options/ClassName`.
-    """
-    for kind in kinds:
-        node = {"_target_": f"{kind.__module__}.{kind.__name__}", **defaults(kind)}
-        ConfigStore.instance().store(group="options", name=kind.__name__, node=node)
+
+def run(name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str]) -> None:
+    """Call `job(config, output folder)` once or, under `-m`, for each combination."""
+    _register_options()
     OmegaConf.register_new_resolver("first_set", lambda given, default: str(given or default), replace=True)
 
     def task(config: DictConfig) -> Any:

@@ -13,7 +13,6 @@ from unmt.cli.results import score_test_set, write_json
 from unmt.errors import UserError
 from unmt.options import choose
 from unmt.pipeline.cache import Cache
-from unmt.recipes.sources import SOURCES
 from unmt.translators.folder import load
 
 
@@ -27,7 +26,7 @@ class _TopLevel:
 def main(arguments: Sequence[str]) -> None:
     # Hydra would take `model=` for a choice from the training group conf/model.
     arguments = [re.sub("^model=", "folder=", argument) for argument in arguments]
-    configuration.run("evaluate", evaluate, arguments, SOURCES)
+    configuration.run("evaluate", evaluate, arguments)
 
 
 def evaluate(config: Config, output: Path) -> None:

@@ -1,7 +1,8 @@
 """What `metrics.json` says of a finished training run."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,25 @@ from unmt.cli.results import print_sample, score_test_set
 from unmt.embeddings.lexicon import precision
 from unmt.evaluation.round_trip import review
 from unmt.pipeline.cache import Cache
-from unmt.pipeline.stage import Stage
+from unmt.pipeline.stage import Stage, inputs
 from unmt.recipes.base import Job, Plan
 from unmt.stages.lexicon import Lexicons
 from unmt.stages.text import Monolingual, Words
-from unmt.translators.folder import kind_of, load
+from unmt.translators.folder import INDEX, kind_of, load, supervision_of
 
 log = logging.getLogger(__name__)
 
 DICTIONARY_WORDS = 2000  # the most frequent source words, on which a lexicon is scored
+
+
+def supervision_in(stages: Sequence[Stage]) -> list[str]:
+    """All that these stages learn from besides monolingual text, be it through an earlier run's model."""
+    earlier = {
+        path for s in stages for path in inputs(s) if isinstance(path, Path) and (path / INDEX).is_file()
+    }
+    return sorted(
+        {stage.supervision for stage in stages if stage.supervision}.union(*map(supervision_of, earlier))
+    )
 
 
 def measure(
@@ -25,7 +36,7 @@ def measure(
 ) -> dict[str, Any]:
     history = cache.history
     metrics: dict[str, Any] = {
-        "supervision": plan.supervision,
+        "supervision": ", ".join(supervision_of(output / "model")) or "none",
         "warnings": [warning for built in history.values() for warning in built.facts.get("warnings", [])],
     }
     if kind_of(output / "model") == "language_model":
@@ -47,7 +58,13 @@ def _measure_translator(job: Job, cache: Cache, output: Path, metrics: dict[str,
     folders = {language: cache.build(text).output for language, text in job.texts.items()}
     held_out = {language: Monolingual.held_out(folder) for language, folder in folders.items()}
     orthographies = {language: Monolingual.orthography(folder) for language, folder in folders.items()}
-    result = review(translator.translate, held_out, orthographies, references={})
+    result = review(
+        translator.translate,
+        list(permutations(sorted(job.direction), 2)),
+        held_out,
+        orthographies,
+        references={},
+    )
     log.info(f"held-out text: {result.summary}")
     metrics["warnings"] += result.faults
     metrics |= {"selection_score": result.score or 0.0, "held_out": result.metrics}

@@ -13,7 +13,7 @@ from unmt.data.text import write_lines
 from unmt.errors import UserError
 from unmt.evaluation.scores import Scores, score
 from unmt.translators.base import Translator
-from unmt.translators.folder import INDEX
+from unmt.translators.folder import INDEX, record_supervision
 
 SAMPLES = 3
 
@@ -33,13 +33,14 @@ def check_spared(model: Path, inputs: Iterable[Path]) -> None:
             raise UserError(f"{path} is an input of this run, and would be replaced; change output_dir")
 
 
-def publish(model: Path, destination: Path) -> None:
+def publish(model: Path, destination: Path, supervision: list[str]) -> None:
     """Copy a model folder out of the cache. The destination never holds half of one."""
     partial = destination.with_name(f".{destination.name}.partial")
     retired = destination.with_name(f".{destination.name}.old")
     for leftover in (partial, retired):
         shutil.rmtree(leftover, ignore_errors=True)
     shutil.copytree(model, partial)
+    record_supervision(partial, supervision)
     if destination.exists():
         destination.rename(retired)
     partial.rename(destination)

@@ -10,28 +10,21 @@ from typing import Any
 from unmt.cli import config as configuration
 from unmt.cli.config import Config, instantiate
 from unmt.cli.loggers import RunLog
-from unmt.cli.metrics import measure
+from unmt.cli.metrics import measure, supervision_in
 from unmt.cli.results import check_replaceable, check_spared, publish, write_json
 from unmt.data.corpora import Corpora
-from unmt.embeddings.cooccurrence import CooccurrenceSettings
 from unmt.embeddings.lexicon import read_dictionary
-from unmt.embeddings.mappings import MuseSettings, ProcrustesSettings, VecMapSettings
-from unmt.hardware import Hardware, launched_rank
-from unmt.models.architecture import Architecture
+from unmt.hardware import launched_rank
 from unmt.options import Natural, choose
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage, describe, graph, inputs
 from unmt.recipes.base import CorpusSize, Job, Recipe
-from unmt.recipes.neural import Unmt, Xlm, XlmUnmt
-from unmt.recipes.phrase_based import Smt, Usmt, WordByWord
-from unmt.recipes.sources import SOURCES, Text
+from unmt.recipes.sources import Text
 from unmt.stages.text import Monolingual
 
 log = logging.getLogger(__name__)
 
-SYSTEMS = (Xlm, Unmt, XlmUnmt, WordByWord, Usmt, Smt)
-MAPPINGS = (CooccurrenceSettings, ProcrustesSettings, MuseSettings, VecMapSettings)
-GROUPS = ("system", "data", "trainer", "mapping")  # each names a dataclass
+GROUPS = ("system", "data", "trainer", "mapping", "supervision")  # each names a dataclass
 
 
 @dataclass(frozen=True)
@@ -44,20 +37,20 @@ class _TopLevel:
 
 
 def main(arguments: Sequence[str]) -> None:
-    configuration.run("train", train, arguments, (*SYSTEMS, *SOURCES, *MAPPINGS, Architecture, Hardware))
+    configuration.run("train", train, arguments)
 
 
 def train(config: Config, output: Path) -> float | None:
     """One job. Returns its label-free selection score, for sweepers."""
-    recipe, source, hardware, mapping = (instantiate(config, group) for group in GROUPS)
+    recipe, source, hardware, mapping, supervision = (instantiate(config, group) for group in GROUPS)
     top = choose(_TopLevel, "", {key: value for key, value in config.items() if key not in GROUPS})
     check_replaceable(output / "model")
     cache = Cache(top.cache_dir)
-    corpora = source.corpora(cache)
+    corpora = recipe.corpora(source, cache)
     dictionary = read_dictionary(source.dictionary) if source.dictionary else None
-    texts, size = _prepare(recipe, corpora, source.languages, cache)
+    texts, size = _prepare(recipe, corpora, sorted(set(source.languages).union(*corpora.legs)), cache)
     sizes = {key: value for key, value in top.model.items() if key != "_target_"}
-    job = Job((source.src, source.tgt), corpora, texts, size, hardware, sizes, mapping, top.seed)
+    job = Job((source.src, source.tgt), corpora, texts, size, hardware, sizes, mapping, supervision, top.seed)
     plan = recipe.plan(job)
     if launched_rank():
         cache.build(plan.model)
@@ -74,7 +67,7 @@ def train(config: Config, output: Path) -> float | None:
         cache.build(plan.lexicons)
     with RunLog(top.logger, config, output) as run_log:
         cache.watch = run_log.watch
-        publish(cache.build(plan.model).output, output / "model")
+        publish(cache.build(plan.model).output, output / "model", supervision_in(stages))
         for stage in stages:
             for path in cache.build(stage).output.glob(stage.results) if stage.results else ():
                 shutil.copyfile(path, output / path.name)

@@ -17,10 +17,11 @@ class Corpora:
     valid: Files = field(default_factory=dict)
     test: Files = field(default_factory=dict)
     vectors: Files = field(default_factory=dict)
+    legs: tuple[Files, ...] = ()  # parallel text between each language and a pivot
 
     def references(self, *languages: str) -> tuple[Path, ...]:
         """The validation and test files, whose sentences are kept out of all training text."""
-        return tuple(files[language] for files in (self.valid, self.test) if files for language in languages)
+        return tuple(files[code] for files in (self.valid, self.test) for code in languages if code in files)
 
 
 def find_aligned(setting: str, prefix: Path, languages: Iterable[str]) -> Files:

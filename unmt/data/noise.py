@@ -26,7 +26,7 @@ class WordNoise:
         word = np.cumsum(first) - 1  # for each piece, its word's number in the batch
         word_rows = rows[first]
         starts = sentences.positions()[first].astype(np.uint64)
-        place, drop, blank = (_uniform(seeds[word_rows], 3 * starts + draw) for draw in range(3))
+        place, drop, blank = (uniform(seeds[word_rows], 3 * starts + draw) for draw in range(3))
 
         dropped = drop < self.drop
         survivors = np.bincount(word_rows[~dropped], minlength=len(sentences))
@@ -39,7 +39,7 @@ class WordNoise:
         return Ragged(values[order], sentences.offsets).keep(kept[order])
 
 
-def _uniform(seeds: NDArray[np.uint64], counters: NDArray[np.uint64]) -> NDArray[np.float64]:
+def uniform(seeds: NDArray[np.uint64], counters: NDArray[np.uint64]) -> NDArray[np.float64]:
     """SplitMix64 at each (seed, counter), in [0, 1): many generators at once, which NumPy does not offer."""
     x = seeds + counters * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)

@@ -36,6 +36,7 @@ class Pairs:
     tgt: int
     sources: Path
     targets: Path
+    objective: str = "parallel"  # or synthetic
 
 
 class Update(Generic[BatchType]):

@@ -14,6 +14,7 @@ from unmt.data.ragged import Ragged
 from unmt.data.words import UNSPACED_CHARACTER
 
 UNKNOWN, START, END, MASK = SPECIALS = range(4)
+TAG = START  # marks a source as synthetic; no other source has it
 POSITIONS = 256  # pieces that a model takes in one sequence
 MAX_PIECES = 120  # per sentence, so that a pair, or a translation twice as long, fits in POSITIONS
 FILE = "subwords.model"

@@ -6,7 +6,6 @@ few hundred sentences, discount it by the copy rate, and give no score at all to
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import permutations
 
 from unmt.data.orthography import Orthography
 from unmt.evaluation.diagnostics import diagnose
@@ -43,19 +42,25 @@ class Review:
 
 def review(
     translate: Translate,
+    directions: Sequence[tuple[str, str]],
     held_out: Mapping[str, Sequence[str]],
     orthographies: Mapping[str, Orthography],
     references: Mapping[str, Sequence[str]],
 ) -> Review:
-    """`references`, if any, add BLEU and chrF to the metrics and have no part in the score."""
+    """`references`, if any, add BLEU and chrF to the metrics and have no part in the score.
+
+    A model of one direction has no round trip, and scores 0 unless it has a fault.
+    """
     result, scores = Review(), []
-    for src, tgt in permutations(held_out, 2):
+    for src, tgt in directions:
         direction, sources = f"{src}-{tgt}", held_out[src]
         there = result.translations[src] = translate(sources, src, tgt)
-        back = translate(there, tgt, src)
         diagnostics = diagnose(sources, there, orthographies[tgt].forms)
-        metrics = {"round_trip_chrf": chrf(back, sources), **asdict(diagnostics)}
-        scores.append(metrics["round_trip_chrf"] * (1 - diagnostics.copy_rate))
+        metrics, shown = asdict(diagnostics), {"source": sources, "translation": there}
+        if (tgt, src) in directions:
+            shown["round_trip"] = translate(there, tgt, src)
+            metrics = {"round_trip_chrf": chrf(shown["round_trip"], sources), **metrics}
+        scores.append(metrics.get("round_trip_chrf", 0.0) * (1 - diagnostics.copy_rate))
         if diagnostics.fault:
             result.faults.append(f"{direction}: {diagnostics.fault}")
         if references:
@@ -63,8 +68,8 @@ def review(
             metrics |= {"bleu": measured["bleu"], "chrf": measured["chrf"]}
         result.metrics |= {f"{name}/{direction}": value for name, value in metrics.items()}
         result.samples += [
-            {"direction": direction, "source": source, "translation": translation, "round_trip": returned}
-            for source, translation, returned in zip(sources[:SAMPLES], there, back, strict=False)
+            {"direction": direction, **{name: lines[i] for name, lines in shown.items()}}
+            for i in range(min(SAMPLES, len(sources)))
         ]
     if not result.faults:
         result.score = result.metrics["selection_score"] = sum(scores) / len(scores)

@@ -19,8 +19,10 @@ class Decoder(Protocol):
         """Go on with these hypotheses and, if given, only these sentences."""
 
 
-def greedy_search(decoder: Decoder, limits: Tensor, temperature: float = 0.0) -> Ragged:
-    """The best next piece each time or, above temperature 0, a sampled one; at most `limits` [B] pieces."""
+def greedy_search(
+    decoder: Decoder, limits: Tensor, temperature: float = 1.0, draws: Tensor | None = None
+) -> Ragged:
+    """The best next piece each time, up to `limits` [B] pieces. Uniform `draws` [B, L] sample them instead."""
     end = int(torch.searchsorted(decoder.pieces, END))
     output = limits.new_full((len(limits), int(limits.max()) + 1), END)
     sentences = torch.arange(len(limits), device=limits.device)
@@ -30,8 +32,9 @@ def greedy_search(decoder: Decoder, limits: Tensor, temperature: float = 0.0) ->
         scores = decoder.step(tokens)
         if length == 0:
             scores[:, end] = -torch.inf
-        if temperature:
-            columns = torch.multinomial((scores / temperature).softmax(1), 1)[:, 0]
+        if draws is not None:
+            totals = (scores / temperature).softmax(1).cumsum_(1)
+            columns = torch.searchsorted(totals, (1 - draws[sentences, length, None]) * totals[:, -1:])[:, 0]
         else:
             columns = scores.max(1).indices
         tokens = decoder.pieces[columns].masked_fill_(~running, END)

@@ -1,13 +1,18 @@
 """Translating piece ids, and the loss for learning to: the one path that training and inference share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from unmt.data.noise import uniform
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import END, POSITIONS, START
 from unmt.models.packed import Packed
-from unmt.models.search import beam_search, greedy_search
+from unmt.models.search import Decoder, beam_search, greedy_search
 from unmt.models.transformer import Transformer
 
 
@@ -22,16 +27,30 @@ def translation_loss(
     return model.output_layer(tgt).loss(states, expected, smoothing)
 
 
-@torch.no_grad()
-def generate(
-    model: Transformer, sources: Ragged, src: int, tgt: int, beam: int = 1, temperature: float = 0.0
-) -> Ragged:
-    """Translate one batch with dropout off. Each sentence's length limit depends on it alone."""
+@contextmanager
+def _decoding(model: Transformer, sources: Ragged, src: int, tgt: int) -> Iterator[tuple[Decoder, Tensor]]:
+    """A decoder with dropout off, and each sentence's length limit, which depends on that sentence alone."""
     was_training = model.training
     model.eval()
-    limits = torch.from_numpy(np.minimum(2 * sources.lengths + 8, POSITIONS - 1)).to(model.device)
-    decoder = model.start(Packed.of(sources.appended(END), src, model.device), tgt)
-    output = beam_search(decoder, limits, beam) if beam > 1 else greedy_search(decoder, limits, temperature)
+    limits = torch.from_numpy(np.minimum(2 * sources.lengths + 8, POSITIONS - 2)).to(model.device)
+    with torch.no_grad():
+        yield model.start(Packed.of(sources.appended(END), src, model.device), tgt), limits
     model.train(was_training)
     torch.clear_autocast_cache()  # weights cast without a gradient must not serve the training step
-    return output
+
+
+def generate(model: Transformer, sources: Ragged, src: int, tgt: int, beam: int = 1) -> Ragged:
+    """Translate one batch."""
+    with _decoding(model, sources, src, tgt) as (decoder, limits):
+        return beam_search(decoder, limits, beam) if beam > 1 else greedy_search(decoder, limits)
+
+
+def sample(
+    model: Transformer, sources: Ragged, src: int, tgt: int, temperature: float, seeds: NDArray[np.uint64]
+) -> Ragged:
+    """Back-translate one batch, greedily at temperature 0. A sentence's sample depends on its own seed alone."""
+    with _decoding(model, sources, src, tgt) as (decoder, limits):
+        if not temperature:
+            return greedy_search(decoder, limits)
+        draws = uniform(seeds[:, None], np.arange(POSITIONS, dtype=np.uint64))
+        return greedy_search(decoder, limits, temperature, torch.from_numpy(draws).float().to(model.device))

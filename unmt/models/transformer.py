@@ -92,7 +92,7 @@ class Transformer(nn.Module):
         return Decoding(self, source, language)
 
     def start_from(self, pretrained: "Transformer") -> None:
-        """Copy a language model into the encoder and the decoder. Cross-attention stays random."""
+        """Copy a translator, or a language model into both encoder and decoder (cross-attention stays random)."""
         weights = {name: value for name, value in pretrained.state_dict().items() if name != "allowed"}
         as_decoder = {name.replace("encoder", "decoder", 1): value for name, value in weights.items()}
         self.load_state_dict(as_decoder | weights, strict=False)

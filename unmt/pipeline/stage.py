@@ -39,6 +39,11 @@ class Stage(ABC):
         """The sizes that were chosen, to print before anything runs."""
         return ""
 
+    @property
+    def supervision(self) -> str:
+        """What it brings into a run that the results must own up to, if anything."""
+        return ""
+
     @abstractmethod
     def run(self, work: Workspace) -> Facts | None: ...
 

@@ -8,7 +8,7 @@ from unmt.embeddings.cooccurrence import CooccurrenceSettings
 from unmt.embeddings.mappings import ProcrustesSettings
 from unmt.errors import UserError
 from unmt.options import Overrides, choose, overrides_of
-from unmt.recipes.base import Job, Plan, Recipe
+from unmt.recipes.base import Job, Plan, Recipe, parallel_and_monolingual
 from unmt.smt.decoder import Search
 from unmt.smt.supervised import SupervisedSettings
 from unmt.smt.unsupervised import RefinementSettings
@@ -43,7 +43,7 @@ class WordByWord(_PhraseRecipe):
         lms = self.language_models(job)
         lexicons = _lexicons(job, {language: lm.words for language, lm in lms.items()})
         induced = InducedModels(lms, self.search, lexicons)
-        return Plan(self.improve(induced, job), lexicons, "seed dictionary" if _is_seeded(job) else "none")
+        return Plan(self.improve(induced, job), lexicons)
 
     def improve(self, induced: InducedModels, job: Job) -> PhraseStage:
         return induced
@@ -66,17 +66,13 @@ class Smt(_PhraseRecipe):
     training: SupervisedSettings = field(default_factory=SupervisedSettings)
 
     def text_files(self, corpora: Corpora, language: str) -> tuple[Path, ...]:
-        if not corpora.parallel:
-            raise UserError("system=smt needs data.parallel")
-        return tuple(
-            files[language] for files in (corpora.parallel, corpora.monolingual) if language in files
-        )
+        return parallel_and_monolingual("smt", corpora, language)
 
     def plan(self, job: Job) -> Plan:
         stage = SupervisedModels(
             self.language_models(job), self.search, job.parallel, job.corpora.valid, self.training, job.seed
         )
-        return Plan(stage, supervision="parallel text")
+        return Plan(stage)
 
 
 def _is_seeded(job: Job) -> bool:

@@ -36,6 +36,7 @@ MULTI30K_SHA256 = {
 class Source(ABC):
     src: Language
     tgt: Language
+    pivot: Language | None = None  # for system=pivot; a corpus of three languages knows its own
     vectors_src: Path | None = None  # word2vec text files, mapped instead of vectors trained here
     vectors_tgt: Path | None = None
     dictionary: Path | None = None  # src-tgt word pairs, only ever used to score the finished lexicon
@@ -45,8 +46,10 @@ class Source(ABC):
     def __post_init__(self) -> None:
         if self.src == self.tgt:
             raise UserError(f"data.src and data.tgt are both {self.src}")
-        for setting, language in (("data.src", self.src), ("data.tgt", self.tgt)):
-            if self.available and language not in self.available:
+        if self.pivot in self.languages:
+            raise UserError(f"data.pivot={self.pivot} must be a third language")
+        for setting, language in (("data.src", self.src), ("data.tgt", self.tgt), ("data.pivot", self.pivot)):
+            if language and self.available and language not in self.available:
                 raise UserError(
                     f"{setting}={language}: this corpus has {', '.join(self.available)}; see data=text"
                 )
@@ -62,20 +65,40 @@ class Source(ABC):
     @abstractmethod
     def locate(self, cache: Cache) -> Corpora: ...
 
+    def through_pivot(self, cache: Cache) -> Corpora:
+        """With parallel text between each language and the pivot, and none between the two."""
+        third = [language for language in self.available if language not in self.languages]
+        if not (pivot := self.pivot or next(iter(third), None)):
+            raise UserError("system=pivot needs data.pivot, data.parallel_src and data.parallel_tgt")
+        return replace(self.add_pivot(self.locate(cache), pivot, cache), parallel={})
+
+    @abstractmethod
+    def add_pivot(self, corpora: Corpora, pivot: str, cache: Cache) -> Corpora: ...
+
+    def halves_as_legs(
+        self, corpora: Corpora, pivot: str, pivot_file: Path, seed: int, cache: Cache
+    ) -> Corpora:
+        """For a corpus that is parallel in three languages. Its monolingual text would undo the split."""
+        halves = cache.build(DisjointHalves(corpora.parallel, seed, pivot_file)).output
+        legs = tuple(
+            dict(sorted({code: halves / f"mono.{code}", pivot: halves / f"pivot.{code}"}.items()))
+            for code in self.languages
+        )
+        return replace(corpora, monolingual={}, legs=legs)
+
     def pair(self, setting: str, src: Path | None, tgt: Path | None) -> Files:
         """Those that are set of the options `SETTING_src` and `SETTING_tgt`."""
-        files = {}
-        for language, side, path in sorted([(self.src, "src", src), (self.tgt, "tgt", tgt)]):
-            if path is not None:
-                if not path.is_file():
-                    raise UserError(
-                        f"data.{setting}_{side}: {path} {'is not a regular file' if path.exists() else 'not found'}"
-                    )
-                files[language] = path
-        return files
+        sides = sorted([(self.src, "src", src), (self.tgt, "tgt", tgt)])
+        return {code: _regular_file(f"data.{setting}_{side}", path) for code, side, path in sides if path}
 
-    def files(self, prefix: Path, suffix: str = "") -> Files:
-        return {language: Path(f"{prefix}.{language}{suffix}") for language in self.languages}
+    def files(self, prefix: Path) -> Files:
+        return {language: Path(f"{prefix}.{language}") for language in self.languages}
+
+
+def _regular_file(setting: str, path: Path) -> Path:
+    if not path.is_file():
+        raise UserError(f"{setting}: {path} {'is not a regular file' if path.exists() else 'not found'}")
+    return path
 
 
 @dataclass(frozen=True)
@@ -85,15 +108,30 @@ class Text(Source):
     parallel: Path | None = None  # these three are prefixes
     valid: Path | None = None
     test: Path | None = None
+    parallel_src: Path | None = None  # for system=pivot, the prefixes of src-pivot and pivot-tgt text
+    parallel_tgt: Path | None = None
+    mono_pivot: Path | None = None
 
     def locate(self, cache: Cache) -> Corpora:
         prefixes = {"parallel": self.parallel, "valid": self.valid, "test": self.test}
-        aligned = {
-            name: find_aligned(f"data.{name}", prefix, self.languages)
+        parallel, valid, test = (
+            find_aligned(f"data.{name}", prefix, self.languages) if prefix else {}
             for name, prefix in prefixes.items()
-            if prefix is not None
-        }
-        return Corpora(self.pair("mono", self.mono_src, self.mono_tgt), **aligned)
+        )
+        return Corpora(self.pair("mono", self.mono_src, self.mono_tgt), parallel, valid, test)
+
+    def add_pivot(self, corpora: Corpora, pivot: str, cache: Cache) -> Corpora:
+        legs = []
+        for code, side, prefix in sorted(
+            [(self.src, "src", self.parallel_src), (self.tgt, "tgt", self.parallel_tgt)]
+        ):
+            if prefix is None:
+                raise UserError(
+                    f"data.parallel_{side} must be the prefix of PREFIX.{code} and PREFIX.{pivot}"
+                )
+            legs.append(find_aligned(f"data.parallel_{side}", prefix, sorted((code, pivot))))
+        own = {pivot: _regular_file("data.mono_pivot", self.mono_pivot)} if self.mono_pivot else {}
+        return replace(corpora, monolingual={**corpora.monolingual, **own}, legs=tuple(legs))
 
 
 @dataclass(frozen=True)
@@ -105,7 +143,14 @@ class Demo(Source):
 
     def locate(self, cache: Cache) -> Corpora:
         folder = cache.build(DemoText(self.sentences, self.seed)).output
-        return Corpora(*(self.files(folder / name) for name in ("mono", "parallel", "valid", "test")))
+        mono, parallel, valid, test = (
+            self.files(folder / name) for name in ("mono", "parallel", "valid", "test")
+        )
+        return Corpora(mono, parallel, valid, test)
+
+    def add_pivot(self, corpora: Corpora, pivot: str, cache: Cache) -> Corpora:
+        pivot_file = corpora.parallel[self.src].with_suffix(f".{pivot}")
+        return self.halves_as_legs(corpora, pivot, pivot_file, self.seed, cache)
 
 
 @dataclass(frozen=True)
@@ -115,20 +160,24 @@ class Multi30k(Source):
     available = ("cs", "de", "en")
 
     def locate(self, cache: Cache) -> Corpora:
-        folder = Path(os.environ.get("UNMT_DATA") or pooch.os_cache("unmt")).expanduser() / "multi30k"
         train, valid, test = (
-            self.files(folder / name, ".gz") for name in ("train", "val", "test_2016_flickr")
+            {language: self._fetch(f"{name}.{language}.gz") for language in self.languages}
+            for name in ("train", "val", "test_2016_flickr")
         )
-        for path in (path for files in (train, valid, test) for path in files.values()):
-            try:
-                pooch.retrieve(MULTI30K_URL + path.name, MULTI30K_SHA256[path.name], path.name, folder)
-            except (OSError, ValueError) as error:
-                raise UserError(
-                    f"{path} is missing or damaged, and downloading {MULTI30K_URL}{path.name} failed "
-                    f"({type(error).__name__}); UNMT_DATA names the folder that holds multi30k/"
-                ) from None
         halves = cache.build(DisjointHalves(train, self.seed)).output
         return Corpora(self.files(halves / "mono"), train, valid, test)
 
+    def add_pivot(self, corpora: Corpora, pivot: str, cache: Cache) -> Corpora:
+        return self.halves_as_legs(corpora, pivot, self._fetch(f"train.{pivot}.gz"), self.seed, cache)
 
-SOURCES = (Text, Demo, Multi30k)
+    @staticmethod
+    def _fetch(name: str) -> Path:
+        folder = Path(os.environ.get("UNMT_DATA") or pooch.os_cache("unmt")).expanduser() / "multi30k"
+        try:
+            pooch.retrieve(MULTI30K_URL + name, MULTI30K_SHA256[name], name, folder)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"{folder / name} is missing or damaged, and downloading {MULTI30K_URL}{name} failed "
+                f"({type(error).__name__}); UNMT_DATA names the folder that holds multi30k/"
+            ) from None
+        return folder / name

@@ -82,6 +82,10 @@ class MappedLexicons(Lexicons):
     settings: MappingSettings
     seed: int
 
+    @property
+    def supervision(self) -> str:
+        return "seed dictionary" if getattr(self.settings, "dictionary", None) else ""
+
     def run(self, work: Workspace) -> Facts:
         a, b = (
             source if isinstance(source, Path) else work.folder_of(source) / f"vectors.{language}.txt"

@@ -1,7 +1,7 @@
 """The gradient stages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from unmt.stages.text import Monolingual
 from unmt.systems.base import System
 from unmt.systems.fit import fit
 from unmt.systems.optimization import Optimization
-from unmt.systems.unmt import UnmtSystem
+from unmt.systems.translation import SupervisedSystem, TranslationSystem
 from unmt.systems.xlm import XlmSystem
 from unmt.translators import folder
 from unmt.translators.network import Network
@@ -39,6 +39,7 @@ class GradientStage(Stage):
     pieces: Mapping[str, Pieces]
     pairs: tuple[PairStage, ...]
     translations: PieceTranslations | None  # to start the embeddings from
+    start: Stage | Path | None  # a model folder to start all weights from
     architecture: Architecture
     optimization: Optimization
     seed: int
@@ -59,6 +60,8 @@ class GradientStage(Stage):
         network = Network.create(self.architecture, Vocabulary.load(work.folder_of(self.vocabulary)))
         if self.translations:
             network.model.embeddings.align(self.translations.load(work))
+        if self.start:
+            network.model.start_from(Network.load(work.folder_of(self.start)).model)
         return network
 
     def files(self, work: Workspace, name: str) -> list[Path]:
@@ -105,30 +108,33 @@ class Pretraining(GradientStage):
 
 @dataclass(frozen=True)
 class Translation(GradientStage):
+    label: str = field(compare=False)
     objectives: TranslationObjectives
-    pretrained: Stage | Path | None
+    directions: tuple[tuple[str, str], ...]
     texts: Mapping[str, Monolingual]
     references: Files
+    select_on_references: bool = False
 
-    name = "unmt"
+    @property
+    def name(self) -> str:
+        return self.label
 
     def run(self, work: Workspace) -> Facts:
         network, corpora = self.network(work), self.files(work, "train")
-        if self.pretrained:
-            network.model.start_from(Network.load(work.folder_of(self.pretrained)).model)
         if self.objectives.own_pieces_only:
             used = np.stack([np.load(path) for path in self.files(work, "used.npy")])
             network.model.allowed.copy_(torch.from_numpy(used))
         longest = max(np.quantile(Ragged.load(prefix).lengths, 0.995) for prefix in corpora)
-        translator = NeuralTranslator(network, min(MAX_PIECES, int(longest * 1.25)))
+        translator = NeuralTranslator(network, min(MAX_PIECES, int(longest * 1.25)), self.directions)
 
-        tokens = self.optimization.tokens
-        synthetic = [stage.pairs(work, network.vocabulary.languages) for stage in self.pairs]
+        tokens, languages = self.optimization.tokens, network.vocabulary.languages
+        pairs = [stage.pairs(work, languages) for stage in self.pairs]
+        directions = [(languages.index(src), languages.index(tgt)) for src, tgt in self.directions]
         stream = TranslationStream(
-            self.objectives, corpora, synthetic, self.optimization.steps, tokens, self.seed
+            self.objectives, corpora, pairs, directions, self.optimization.steps, tokens, self.seed
         )
-        system = UnmtSystem(
-            NeuralTranslator(network, translator.longest, beam=1, tokens=2 * tokens // self.hardware.ranks),
+        system = (SupervisedSystem if self.select_on_references else TranslationSystem)(
+            replace(translator, beam=1, tokens=2 * tokens // self.hardware.ranks),
             self.optimization,
             self.objectives,
             {language: Monolingual.held_out(work.folder_of(text)) for language, text in self.texts.items()},

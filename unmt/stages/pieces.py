@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -18,8 +19,7 @@ from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.smt.alignment import align
 from unmt.smt.lexical import conditional, link_counts
-from unmt.stages.text import Monolingual, ParallelText
-from unmt.translators.folder import load
+from unmt.stages.text import Monolingual, PairedText
 
 ALIGNED_PAIRS = 100_000  # per direction
 
@@ -80,12 +80,12 @@ class PairStage(Stage):
     vocabulary: Stage | Path
     src: str
     tgt: str
+    objective: ClassVar[str]
 
     def pairs(self, work: Workspace, languages: list[str]) -> Pairs:
         folder = work.folder_of(self)
-        return Pairs(
-            languages.index(self.src), languages.index(self.tgt), folder / "sources", folder / "targets"
-        )
+        src, tgt = map(languages.index, (self.src, self.tgt))
+        return Pairs(src, tgt, folder / "sources", folder / "targets", self.objective)
 
     def encode(self, work: Workspace, sources: Iterable[str], targets: Iterable[str]) -> Facts:
         vocabulary = Vocabulary.load(work.folder_of(self.vocabulary))
@@ -107,7 +107,9 @@ class ParallelPairs(PairStage):
     vocabulary: Stage | Path
     src: str
     tgt: str
-    text: ParallelText
+    text: PairedText
+
+    objective = "parallel"
 
     @property
     def name(self) -> str:
@@ -119,45 +121,27 @@ class ParallelPairs(PairStage):
 
 
 @dataclass(frozen=True)
-class SyntheticPairs(PairStage):
-    """Real target sentences, with any translator's translations of them as the sources."""
-
-    vocabulary: Stage | Path
-    src: str
-    tgt: str
-    translator: Stage
-    text: Monolingual
-    sentences: int  # at most
-
-    @property
-    def name(self) -> str:
-        return f"synthetic.{self.src}-{self.tgt}"
-
-    def run(self, work: Workspace) -> Facts:
-        real = list(Monolingual.sample(work.folder_of(self.text), self.sentences))
-        translations = load(work.folder_of(self.translator)).stream(real, self.tgt, self.src)
-        return self.encode(work, progress(translations, self.name, len(real)), real)
-
-
-@dataclass(frozen=True)
 class PieceTranslations(Stage):
     """p(piece | piece) across the languages, from word-aligning the pieces of sentence pairs."""
 
-    pairs: tuple[PairStage, ...]  # one direction, then the other
+    pairs: tuple[PairStage, ...]
 
     name = "piece_translations"
 
     def run(self, work: Workspace) -> None:
         size = len(Subwords.load(work.folder_of(self.pairs[0].vocabulary)))
 
-        def sample(stage: PairStage, side: str) -> Ragged:
-            rows = Ragged.load(work.folder_of(stage) / side)
+        def sample(stage: PairStage, language: str) -> Ragged:
+            rows = Ragged.load(work.folder_of(stage) / ("sources" if language == stage.src else "targets"))
             return rows.take(np.arange(0, len(rows), -(-len(rows) // ALIGNED_PAIRS)))
 
-        there, back = self.pairs
-        first = Ragged.concatenate([sample(there, "sources"), sample(back, "targets")])
-        second = Ragged.concatenate([sample(there, "targets"), sample(back, "sources")])
-        links = link_counts(align(first, second), size, size)[:size, :size]
+        links = sparse.csr_array((size, size))
+        for languages in sorted({tuple(sorted((stage.src, stage.tgt))) for stage in self.pairs}):
+            stages = [stage for stage in self.pairs if stage.src in languages and stage.tgt in languages]
+            first, second = (
+                Ragged.concatenate([sample(s, language) for s in stages]) for language in languages
+            )
+            links += link_counts(align(first, second), size, size)[:size, :size]
         sparse.save_npz(work.output / "translations.npz", conditional(links + links.T))
 
     def load(self, work: Workspace) -> sparse.csr_array:

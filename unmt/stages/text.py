@@ -79,15 +79,28 @@ class Monolingual(Stage):
         return Orthography.load(folder / "orthography.json")
 
 
+class PairedText(Stage):
+    """Writes real sentence pairs as `text.LANGUAGE`."""
+
+    def written(self, work: Workspace) -> Files:
+        return {path.suffix[1:]: path for path in sorted(work.folder_of(self).glob("text.*"))}
+
+
 @dataclass(frozen=True)
-class ParallelText(Stage):
+class ParallelText(PairedText):
     """Sentence pairs with text on both sides, and no validation, test or held-out sentence on either."""
 
     files: Files
     excluded: tuple[Path, ...]
     texts: Mapping[str, Monolingual]  # for their held-out sentences
 
-    name = "parallel"
+    @property
+    def name(self) -> str:
+        return f"parallel.{'+'.join(self.files)}"
+
+    @property
+    def supervision(self) -> str:
+        return f"parallel text ({'-'.join(self.files)})"
 
     def run(self, work: Workspace) -> Facts:
         excluded, text = _sentences_in(self.excluded), read_aligned(self.files)
@@ -104,9 +117,6 @@ class ParallelText(Stage):
             "pairs": len(kept),
             "dropped": {"blank, validation, test or held-out pairs": len(pairs) - len(kept)},
         }
-
-    def written(self, work: Workspace) -> Files:
-        return {language: work.folder_of(self) / f"text.{language}" for language in self.files}
 
 
 def _sentences_in(files: tuple[Path, ...]) -> set[str]:
@@ -137,10 +147,14 @@ class Words(Stage):
 
 @dataclass(frozen=True)
 class DisjointHalves(Stage):
-    """Two monolingual files, `mono.LANGUAGE`, that share no line of a parallel corpus."""
+    """Two monolingual files, `mono.LANGUAGE`, that share no line of a parallel corpus.
+
+    With a pivot language, `pivot.LANGUAGE` has that half's lines in the pivot.
+    """
 
     parallel: Files
     seed: int
+    pivot: Path | None = None
 
     name = "halves"
 
@@ -149,6 +163,9 @@ class DisjointHalves(Stage):
         order = np.random.default_rng(self.seed).permutation(len(next(iter(sides.values()))))
         for language, half in zip(sorted(sides), np.array_split(order, 2), strict=True):
             write_lines(work.output / f"mono.{language}", (sides[language][i] for i in half))
+            if self.pivot:
+                lines = list(read_lines(self.pivot))
+                write_lines(work.output / f"pivot.{language}", (lines[i] for i in half))
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ class Monitor(pl.Callback):
         if not system.trainer.is_global_zero:
             return
         best = self.checkpoint
-        if best.best_score is None or (result.score is not None and result.score > best.best_score):
+        if best.best_score is None or (result.score is not None and result.score >= best.best_score):
             best.best_score, best.best_step, best.best_metrics = result.score, done, result.metrics
             best.best_weights = {
                 name: value.to("cpu", copy=True) for name, value in system.model.state_dict().items()

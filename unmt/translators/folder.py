@@ -8,12 +8,14 @@ from typing import Protocol
 from unmt.errors import UserError
 from unmt.translators.base import Translator
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "unmt.json"
 KINDS = {  # imported on demand, so that a phrase-based model never loads torch
+    "hybrid": "unmt.translators.hybrid:HybridTranslator",
     "language_model": "unmt.translators.network:Network",
     "neural": "unmt.translators.neural:NeuralTranslator",
     "phrase_based": "unmt.translators.phrase_based:PhraseBasedTranslator",
+    "pivot": "unmt.translators.pivot:PivotTranslator",
 }
 
 
@@ -48,6 +50,16 @@ def kind_of(folder: Path) -> str:
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{folder / INDEX} is damaged") from None
     return index["kind"]
+
+
+def supervision_of(folder: Path) -> list[str]:
+    """What a model learnt from besides monolingual text."""
+    return json.loads((folder / INDEX).read_bytes()).get("supervision", [])
+
+
+def record_supervision(folder: Path, supervision: list[str]) -> None:
+    index = json.loads((folder / INDEX).read_bytes()) | {"supervision": supervision}
+    (folder / INDEX).write_text(json.dumps(index, indent=2))
 
 
 def load(folder: str | Path) -> Translator:

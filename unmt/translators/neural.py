@@ -23,12 +23,13 @@ from unmt.translators.network import Network
 class NeuralTranslator(Translator):
     network: Network
     longest: int  # pieces; a model cuts short what is much longer than its training text, so that is split
+    trained: Sequence[Sequence[str]] = ()  # the directions, if they are not all of the vocabulary's
     beam: int = 5
     tokens: int = 16_000  # source tokens times beam in one batch
 
     @property
     def directions(self) -> list[tuple[str, str]]:
-        return list(permutations(self.network.vocabulary.languages, 2))
+        return [(src, tgt) for src, tgt in self.trained or permutations(self.network.vocabulary.languages, 2)]
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -38,7 +39,7 @@ class NeuralTranslator(Translator):
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
-        (folder / "decoding.json").write_text(json.dumps({"longest": self.longest}))
+        (folder / "decoding.json").write_text(json.dumps({"longest": self.longest, "trained": self.trained}))
 
     def with_beam(self, beam: int) -> Self:
         return replace(self, beam=beam)
