@@ -8,5 +8,6 @@ defaults:
   - trainer: default
   - logger: csv
   - _self_
+  - experiment: null
 
 seed: 1

@@ -11,6 +11,7 @@ LAYERS = [  # each imports only from itself and from later ones
         "pipeline",
         "systems",
         "evaluation",
+        "encoders",
         "translators",
         "models",
         "smt",

@@ -4,3 +4,4 @@ defaults:
   - _self_
 
 dropout: null
+norm_epsilon: null

@@ -75,9 +75,15 @@ class Subwords:
         return [self._processor.decode(row.tolist()).replace(_ESCAPED, _SPACE) for row in sentences]
 
     @cached_property
+    def texts(self) -> list[str]:
+        """What each piece writes, with the space before it; nothing for a special piece or a byte."""
+        processor = self._processor
+        return [
+            "" if i in SPECIALS or processor.is_byte(i) else processor.id_to_piece(i).replace(_SPACE, " ")
+            for i in range(len(self))
+        ]
+
+    @cached_property
     def starts_word(self) -> NDArray[np.bool_]:
         """For each piece, whether a space comes before it or its script has no spaces."""
-        pieces = self._processor.id_to_piece(list(range(len(self))))
-        return np.array(
-            [piece.startswith(_SPACE) or bool(UNSPACED_CHARACTER.match(piece)) for piece in pieces]
-        )
+        return np.array([text[:1] == " " or bool(UNSPACED_CHARACTER.match(text)) for text in self.texts])

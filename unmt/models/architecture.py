@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from unmt.errors import UserError
-from unmt.options import Count, Natural, Probability
+from unmt.options import Count, Natural, Positive, Probability
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Architecture:
     decoder_layers: Natural
     pre_norm: bool  # false gives BERT's and XLM's post-norm layers
     dropout: Probability = 0.1
+    norm_epsilon: Positive = 1e-5
 
     def __post_init__(self) -> None:
         if self.width % (2 * self.heads):

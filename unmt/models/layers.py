@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from unmt.models.architecture import Architecture
 from unmt.models.packed import Packed
 
 
@@ -20,6 +21,10 @@ class Dropout(nn.Dropout):
         draws = torch.empty((size + 7) // 8, dtype=torch.int64).random_(-(2**63), None).view(torch.uint8)
         keep = draws[:size].ge_(threshold).view(states.shape)
         return states * keep.to(states.dtype).mul_(256 / (256 - threshold))
+
+
+def layer_norm(shape: Architecture) -> nn.Module:
+    return nn.LayerNorm(shape.width, shape.norm_epsilon)
 
 
 def attend(
@@ -67,16 +72,16 @@ class LayerCache:
 
 
 class Layer(nn.Module):
-    def __init__(self, width: int, heads: int, feed_forward: int, dropout: float, pre_norm: bool) -> None:
+    def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        self.pre_norm = pre_norm
-        self.dropout = Dropout(dropout)
-        self.attention = Attention(width, heads)
-        self.attention_norm = nn.LayerNorm(width)
+        self.pre_norm = shape.pre_norm
+        self.dropout = Dropout(shape.dropout)
+        self.attention = Attention(shape.width, shape.heads)
+        self.attention_norm = layer_norm(shape)
         self.feed_forward = nn.Sequential(
-            nn.Linear(width, feed_forward), nn.GELU(), nn.Linear(feed_forward, width)
+            nn.Linear(shape.width, shape.feed_forward), nn.GELU(), nn.Linear(shape.feed_forward, shape.width)
         )
-        self.feed_forward_norm = nn.LayerNorm(width)
+        self.feed_forward_norm = layer_norm(shape)
 
     def residual(self, states: Tensor, norm: nn.Module, block: Callable[[Tensor], Tensor]) -> Tensor:
         if self.pre_norm:
@@ -101,10 +106,10 @@ class EncoderLayer(Layer):
 
 
 class DecoderLayer(Layer):
-    def __init__(self, width: int, heads: int, feed_forward: int, dropout: float, pre_norm: bool) -> None:
-        super().__init__(width, heads, feed_forward, dropout, pre_norm)
-        self.cross_attention = Attention(width, heads)
-        self.cross_attention_norm = nn.LayerNorm(width)
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__(shape)
+        self.cross_attention = Attention(shape.width, shape.heads)
+        self.cross_attention_norm = layer_norm(shape)
 
     def read(self, memory: Tensor, source: Packed) -> Tensor:
         return source.pad(self.cross_attention.key_value(memory))

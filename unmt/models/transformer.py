@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from unmt.data.subwords import POSITIONS
 from unmt.models.architecture import Architecture
-from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache
+from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache, layer_norm
 from unmt.models.output import OutputLayer
 from unmt.models.packed import Packed
 
@@ -24,7 +24,7 @@ class Embeddings(nn.Module):
         self.tokens = nn.Embedding(vocabulary, shape.width)
         self.positions = nn.Embedding(POSITIONS, shape.width)
         self.languages = nn.Embedding(languages, shape.width)
-        self.norm = nn.LayerNorm(shape.width)
+        self.norm = layer_norm(shape)
         self.dropout = Dropout(shape.dropout)
 
         scale = 0.5 * shape.width**-0.5
@@ -57,12 +57,11 @@ class Transformer(nn.Module):
     def __init__(self, shape: Architecture, vocabulary: int, languages: int) -> None:
         super().__init__()
         self.shape = shape
-        layer = (shape.width, shape.heads, shape.feed_forward, shape.dropout, shape.pre_norm)
         self.embeddings = Embeddings(shape, vocabulary, languages)
-        self.encoder = nn.ModuleList(EncoderLayer(*layer) for _ in range(shape.encoder_layers))
-        self.encoder_norm = nn.LayerNorm(shape.width) if shape.pre_norm else nn.Identity()
-        self.decoder = nn.ModuleList(DecoderLayer(*layer) for _ in range(shape.decoder_layers))
-        self.decoder_norm = nn.LayerNorm(shape.width) if shape.pre_norm and self.decoder else nn.Identity()
+        self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
+        self.encoder_norm = layer_norm(shape) if shape.pre_norm else nn.Identity()
+        self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
+        self.decoder_norm = layer_norm(shape) if shape.pre_norm and self.decoder else nn.Identity()
         self.output_bias = nn.Parameter(torch.zeros(vocabulary))
         self.register_buffer("allowed", torch.ones(languages, vocabulary, dtype=torch.bool))
 

@@ -1,0 +1,1 @@
+"""Sentence and word vectors from pretrained multilingual encoders, and mining with them."""
