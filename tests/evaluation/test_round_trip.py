@@ -15,9 +15,10 @@ ORTHOGRAPHIES = {language: Orthography.learn(lines) for language, lines in TEXT.
 def judged(translate, references=None):
     return review(
         lambda lines, src, tgt: [translate(line, src, tgt) for line in lines],
+        [("de", "cs"), ("cs", "de")],
         TEXT,
         ORTHOGRAPHIES,
-        references[("de", "cs"), ("cs", "de")],
+        references,
     )
 
 

@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from unmt.data.ragged import Ragged
+from unmt.data.speller import Speller
 from unmt.data.subwords import END
 from unmt.models.packed import Packed
 from unmt.models.search import beam_search, greedy_search
-from unmt.models.seq2seq import generate, translation_loss
+from unmt.models.seq2seq import generate, log_probabilities, translation_loss
 
 RNG = np.random.default_rng(0)
 SOURCES = Ragged.from_rows(RNG.integers(4, 24, RNG.integers(1, 9)) for _ in range(30))
@@ -60,3 +61,27 @@ def test_sampling_follows_the_models_distribution(model):
     draws = torch.rand(4000, 1, generator=torch.Generator().manual_seed(0))
     drawn = greedy_search(start(model, sources), torch.ones(4000, dtype=torch.int64), draws=draws).values
     assert np.bincount(drawn, minlength=24) / 4000 == pytest.approx(scores.softmax(0).numpy(), abs=0.03)
+
+
+def test_the_kept_outputs_are_distinct_and_ranked_by_their_scores(model):
+    output = generate(model, SOURCES, 0, 1, beam=4, keep=3)
+    assert rows(output)[::3] == rows(generate(model, SOURCES, 0, 1, beam=4))
+    assert all(len(set(map(tuple, rows(output)[i : i + 3]))) == 3 for i in range(0, len(output), 3))
+    sources = SOURCES.take(np.arange(len(output)) // 3)
+    scores = log_probabilities(model, sources, 0, output, 1)
+    assert (np.diff((scores / (output.lengths + 1)).reshape(-1, 3)) < 1e-5).all()
+    assert -scores.sum() == pytest.approx(translation_loss(model, sources, 0, output, 1).item(), rel=1e-4)
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_search_writes_only_words_that_the_speller_knows(model, beam):
+    texts = ["", "", "", "", *(f" {c}" for c in "abcdefghij"), *"klmnopqrst"]
+    known = ["ak", "bl", "c", "dm", "f"]
+
+    def words(speller):
+        output = generate(model, SOURCES, 0, 1, beam, speller)
+        written = ["".join(texts[i] or " " for i in row).split() for row in output]
+        return {word for row in written for word in row[:-1]}  # the length limit may cut the last one short
+
+    assert words(None) - set(known)
+    assert set() < words(Speller.of(texts, known)) <= set(known)

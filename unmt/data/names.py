@@ -1,7 +1,7 @@
-"""Which tokens of a sentence a word-based model should copy instead of translating.
+"""Which tokens of a sentence are names, and which a model should copy instead of translating.
 
-An induced lexicon cannot tell one name from another, or one rare symbol from another, so the input's own
-capitals and the two languages' habits decide.
+An induced lexicon cannot tell one name from another, or one rare symbol from another, and nor can a network that
+learnt from it. So the input's own capitals and the two languages' habits decide.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from unmt.data.words import is_literal, is_word
 _MAX_CAPITALIZED = 2 / 3  # of a sentence's words; more is a heading, whose capitals say nothing
 
 
-def tokens_to_copy(tokens: Sequence[str], source: Orthography, target: Orthography) -> list[bool]:
+def find_names(tokens: Sequence[str], source: Orthography, target: Orthography) -> list[bool]:
     words = [i for i, token in enumerate(tokens) if is_word(token)]
     heading = sum(tokens[i][0].isupper() for i in words[1:]) > _MAX_CAPITALIZED * len(words)
 
@@ -26,9 +26,16 @@ def tokens_to_copy(tokens: Sequence[str], source: Orthography, target: Orthograp
         starts_sentence = i == words[0] or tokens[i - 1] in '"„“«»:'
         return not (source.capitalizes_nouns or heading or starts_sentence)
 
+    return [token[0].isupper() and is_word(token) and is_name(i) for i, token in enumerate(tokens)]
+
+
+def tokens_to_copy(tokens: Sequence[str], source: Orthography, target: Orthography) -> list[bool]:
+    """For a word-based model, which passes unknown words through anyway."""
+    names = find_names(tokens, source, target)
+
     def copied(i: int, token: str) -> bool:
         if is_word(token):
-            return token[0].isupper() and is_name(i)
+            return names[i]
         if is_literal(token):  # the decoder keeps it anyway, but would see it lower-cased
             return token != token.lower()
         between_numbers = 0 < i < len(tokens) - 1 and is_literal(tokens[i - 1]) and is_literal(tokens[i + 1])

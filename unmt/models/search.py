@@ -6,7 +6,11 @@ import torch
 from torch import Tensor
 
 from unmt.data.ragged import Ragged
+from unmt.data.speller import Speller
 from unmt.data.subwords import END, START
+
+CHECKED = 12  # of a hypothesis's best continuations, for their spelling
+MISSPELT = 1000.0  # nats; finite, so that a search with no right way to go on still ends
 
 
 class Decoder(Protocol):
@@ -51,17 +55,27 @@ def greedy_search(
     return _until_end(output)
 
 
-def beam_search(decoder: Decoder, limits: Tensor, beam: int) -> Ragged:
-    """The output with the best mean log-probability. A sentence is done once `beam` hypotheses have ended."""
+def beam_search(
+    decoder: Decoder, limits: Tensor, beam: int, speller: Speller | None = None, keep: int = 1
+) -> Ragged:
+    """Each sentence's `keep` outputs with the best mean log-probability; empty rows where fewer were found.
+
+    A sentence is done once `beam` hypotheses have ended.
+    """
     end = int(torch.searchsorted(decoder.pieces, END))
     count, device = len(limits), limits.device
-    output = limits.new_full((count, int(limits.max()) + 1), END)
-    best = torch.full((count,), -torch.inf, device=device)
+    output = limits.new_full((count, keep, int(limits.max()) + 1), END)
+    best = torch.full((count, keep), -torch.inf, device=device)
     sentences, ended = torch.arange(count, device=device), torch.zeros_like(limits)
     history = limits.new_full((count, 1), START)  # [hypotheses, length + 1]
     totals = torch.zeros(count, 1, device=device)  # [sentences, hypotheses each]
-    for length in range(output.size(1)):
-        scores = decoder.step(history[:, -1]).log_softmax(1).unflatten(0, totals.shape) + totals[..., None]
+    for length in range(output.size(2)):
+        scores = decoder.step(history[:, -1]).log_softmax(1)
+        if speller:
+            _check_spelling(
+                scores, speller, decoder.pieces, history, sentences.repeat_interleave(totals.size(1))
+            )
+        scores = scores.unflatten(0, totals.shape) + totals[..., None]
         endings = scores[..., end].clone()
         scores[..., end] = -torch.inf
         first_rows = torch.arange(len(totals), device=device) * totals.size(1)
@@ -71,10 +85,11 @@ def beam_search(decoder: Decoder, limits: Tensor, beam: int) -> Ragged:
             at_limit = length >= limits
             cutoff = torch.cat([totals, endings], dim=1).topk(totals.size(1)).values[:, -1:]
             ending = (endings >= cutoff) | at_limit[:, None]
-            means, which = (endings / (length + 1)).masked_fill_(~ending, -torch.inf).max(1)
-            better = (means > best[sentences]).nonzero()[:, 0]
-            best[sentences[better]] = means[better]
-            output[sentences[better], :length] = history[(first_rows + which)[better], 1:]
+            means = (endings / (length + 1)).masked_fill_(~ending, -torch.inf)
+            ranked, order = torch.cat([best[sentences], means], dim=1).sort(descending=True, stable=True)
+            rows = torch.cat([output[sentences, :, :length], history[:, 1:].unflatten(0, means.shape)], dim=1)
+            best[sentences] = ranked[:, :keep]
+            output[sentences, :, :length] = rows.take_along_dim(order[:, :keep, None], dim=1)
             ended = (ended + ending.sum(1)).masked_fill_(at_limit, beam)
 
         left = (ended < beam).nonzero()[:, 0]
@@ -85,7 +100,20 @@ def beam_search(decoder: Decoder, limits: Tensor, beam: int) -> Ragged:
         history = torch.cat([history[parents], tokens[:, None]], dim=1)
         decoder.select(parents, left if len(left) < len(sentences) else None)
         sentences, ended, totals, limits = sentences[left], ended[left], totals[left], limits[left]
-    return _until_end(output)
+    return _until_end(output.flatten(0, 1))
+
+
+def _check_spelling(
+    scores: Tensor, speller: Speller, pieces: Tensor, history: Tensor, sentences: Tensor
+) -> None:
+    """Penalise all but the well-spelt among the best pieces or, where there is none, among all pieces."""
+    written, owners = history.cpu().numpy(), sentences.cpu().numpy()
+    best, columns = scores.topk(min(CHECKED, len(pieces)))
+    allowed = speller.allows(written, owners, pieces[columns].cpu().numpy())
+    scores.sub_(MISSPELT).scatter_(1, columns, best - MISSPELT * torch.from_numpy(~allowed).to(best))
+    if len(stuck := (~allowed.any(1)).nonzero()[0]):
+        allowed = speller.allows(written[stuck], owners[stuck], pieces.cpu().numpy()[None])
+        scores[stuck] += MISSPELT * torch.from_numpy(allowed).to(scores)
 
 
 def _until_end(output: Tensor) -> Ragged:

@@ -5,26 +5,51 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
 from unmt.data.noise import uniform
 from unmt.data.ragged import Ragged
+from unmt.data.speller import Speller
 from unmt.data.subwords import END, POSITIONS, START
 from unmt.models.packed import Packed
 from unmt.models.search import Decoder, beam_search, greedy_search
 from unmt.models.transformer import Transformer
+
+FLOOR = -15.0  # of a piece's log-probability, also for one that the language may not use
+
+
+def _predict(
+    model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int
+) -> tuple[Tensor, Tensor]:
+    """The decoder's states [N, D] at each target piece and sentence end, and those pieces [N]."""
+    source = Packed.of(sources.appended(END), src, model.device)
+    target = Packed.of(targets.prepended(START), tgt, model.device)
+    expected = torch.from_numpy(targets.appended(END).values).to(model.device, torch.int64)
+    return model.decode(target, model.encode(source), source), expected
 
 
 def translation_loss(
     model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int, smoothing: float = 0.0
 ) -> Tensor:
     """Cross-entropy summed over the target pieces and each sentence's end."""
-    source = Packed.of(sources.appended(END), src, model.device)
-    target = Packed.of(targets.prepended(START), tgt, model.device)
-    expected = torch.from_numpy(targets.appended(END).values).to(model.device, torch.int64)
-    states = model.decode(target, model.encode(source), source)
-    return model.output_layer(tgt).loss(states, expected, smoothing)
+    return model.output_layer(tgt).loss(*_predict(model, sources, src, targets, tgt), smoothing)
+
+
+@torch.no_grad()
+def log_probabilities(
+    model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int
+) -> NDArray[np.float64]:
+    """Of each target given its source."""
+    (states, expected), layer = _predict(model, sources, src, targets, tgt), model.output_layer(tgt)
+    columns = torch.searchsorted(layer.pieces, expected).clamp_(max=len(layer.pieces) - 1)
+    blocks = zip(states.split(512), columns.split(512), strict=True)
+    scores = -torch.cat(
+        [F.cross_entropy(layer(block).float(), wanted, reduction="none") for block, wanted in blocks]
+    )
+    scores = scores.clamp_(min=FLOOR).masked_fill_(layer.pieces[columns] != expected, FLOOR)
+    return np.bincount(targets.appended(END).row_ids(), scores.cpu().numpy()).astype(np.float64)
 
 
 @contextmanager
@@ -39,10 +64,18 @@ def _decoding(model: Transformer, sources: Ragged, src: int, tgt: int) -> Iterat
     torch.clear_autocast_cache()  # weights cast without a gradient must not serve the training step
 
 
-def generate(model: Transformer, sources: Ragged, src: int, tgt: int, beam: int = 1) -> Ragged:
-    """Translate one batch."""
+def generate(
+    model: Transformer,
+    sources: Ragged,
+    src: int,
+    tgt: int,
+    beam: int,
+    speller: Speller | None = None,
+    keep: int = 1,
+) -> Ragged:
+    """Translate one batch, giving `keep` rows for each sentence."""
     with _decoding(model, sources, src, tgt) as (decoder, limits):
-        return beam_search(decoder, limits, beam) if beam > 1 else greedy_search(decoder, limits)
+        return beam_search(decoder, limits, beam, speller, keep)
 
 
 def sample(

@@ -2,19 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import permutations
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from unmt.data.batching import batches_by_length
-from unmt.data.literals import translate_keeping_literals
-from unmt.data.subwords import MAX_PIECES
-from unmt.models.seq2seq import generate, translation_loss
+from unmt.data.keeping import Keeper
+from unmt.data.speller import Speller
+from unmt.data.subwords import POSITIONS
+from unmt.models.seq2seq import generate, log_probabilities
 from unmt.translators.base import Translator
 from unmt.translators.network import Network
 
@@ -26,6 +28,8 @@ class NeuralTranslator(Translator):
     trained: Sequence[Sequence[str]] = ()  # the directions, if they are not all of the vocabulary's
     beam: int = 5
     tokens: int = 16_000  # source tokens times beam in one batch
+    faithful: bool = True  # write known words only, and keep names and numbers
+    _spellers: dict[str, Speller] = field(default_factory=dict, repr=False)
 
     @property
     def directions(self) -> list[tuple[str, str]]:
@@ -47,35 +51,61 @@ class NeuralTranslator(Translator):
     def fits(self, sentence: str) -> bool:
         return self.network.vocabulary.subwords.fits(sentence, self.longest)
 
-    def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
-        alphabet = self.network.vocabulary.orthographies[src].alphabet
-        return translate_keeping_literals(partial(self._decode, src=src, tgt=tgt), sentences, alphabet)
+    @cached_property
+    def keepers(self) -> dict[tuple[str, str], Keeper]:
+        orthographies = self.network.vocabulary.orthographies
+        return {(src, tgt): Keeper(orthographies[src], orthographies[tgt]) for src, tgt in self.directions}
 
-    def _decode(self, sentences: list[str], src: str, tgt: str) -> list[str]:
+    def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
+        def best(lines: list[str]) -> list[str]:
+            return [found[0] for found in self.candidates(lines, src, tgt, keep=1)]
+
+        return self.keepers[src, tgt].translate(best, sentences) if self.faithful else best(sentences)
+
+    def candidates(self, sentences: list[str], src: str, tgt: str, keep: int) -> list[list[str]]:
+        """Up to `keep` translations of each sentence, best first. They may have lost names or numbers."""
         model, vocabulary = self.network.model, self.network.vocabulary
         sources = vocabulary.encode(sentences, src)
         source_language, target_language = map(vocabulary.languages.index, (src, tgt))
-        translations = [""] * len(sentences)
+        found: list[list[str]] = [[] for _ in sentences]
         for rows in batches_by_length(sources.lengths + 1, self.tokens // self.beam):
-            output = generate(model, sources.take(rows), source_language, target_language, self.beam)
-            for row, text in zip(
-                rows, vocabulary.decode(output, tgt, [sentences[i] for i in rows]), strict=True
-            ):
-                translations[row] = text
-        return translations
+            speller = self._speller(tgt).for_sources([sentences[i] for i in rows]) if self.faithful else None
+            output = generate(
+                model, sources.take(rows), source_language, target_language, self.beam, speller, keep
+            )
+            written = np.flatnonzero(output.lengths)
+            owners = rows[written // keep]
+            texts = vocabulary.decode(output.take(written), tgt, [sentences[i] for i in owners])
+            for owner, text in zip(owners, texts, strict=True):
+                found[owner].append(text)
+        return found
 
-    def cross_entropy(self, pairs: Sequence[tuple[str, str]], src: str, tgt: str) -> tuple[float, int]:
-        """The total in nats over the targets of the pairs that are short enough, and their number of tokens."""
+    def _speller(self, language: str) -> Speller:
+        if language not in self._spellers:
+            vocabulary = self.network.vocabulary
+            self._spellers[language] = Speller.of(
+                vocabulary.subwords.texts, vocabulary.orthographies[language].forms
+            )
+        return self._spellers[language]
+
+    def log_probabilities(
+        self, pairs: Sequence[tuple[str, str]], src: str, tgt: str
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Of each target given its source, and its number of tokens; -inf for a pair too long for the model."""
         model, vocabulary = self.network.model, self.network.vocabulary
         sources = vocabulary.encode((source for source, _ in pairs), src)
         targets = vocabulary.encode((target for _, target in pairs), tgt)
         source_language, target_language = map(vocabulary.languages.index, (src, tgt))
-        lengths = np.maximum(sources.lengths, targets.lengths)
-        usable = np.flatnonzero(lengths <= MAX_PIECES)
-        total = sum(
-            translation_loss(
+        lengths = np.maximum(sources.lengths, targets.lengths) + 1
+        usable, scores = np.flatnonzero(lengths <= POSITIONS), np.full(len(pairs), -np.inf)
+        for batch in batches_by_length(lengths[usable], self.tokens // self.beam):
+            rows = usable[batch]
+            scores[rows] = log_probabilities(
                 model, sources.take(rows), source_language, targets.take(rows), target_language
-            ).item()
-            for rows in (usable[batch] for batch in batches_by_length(lengths[usable] + 1, self.tokens))
-        )
-        return total, int(np.sum(targets.lengths[usable] + 1))
+            )
+        return scores, targets.lengths + 1
+
+    def cross_entropy(self, pairs: Sequence[tuple[str, str]], src: str, tgt: str) -> tuple[float, int]:
+        """The total in nats over the targets of the pairs that are short enough, and their number of tokens."""
+        scores, tokens = self.log_probabilities(pairs, src, tgt)
+        return -scores[np.isfinite(scores)].sum(), tokens[np.isfinite(scores)].sum()

@@ -59,15 +59,25 @@ class PhraseBasedTranslator(Translator):
         return len(sentence) <= MAX_TOKENS or len(tokenize(sentence)) <= MAX_TOKENS
 
     def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
-        """A sentence of which the model would leave no word stays as it is."""
+        return [found[0][0] for found in self.candidates(sentences, src, tgt, keep=1)]
+
+    def candidates(
+        self, sentences: list[str], src: str, tgt: str, keep: int
+    ) -> list[list[tuple[str, float]]]:
+        """Up to `keep` translations of each sentence with their scores, best first.
+
+        A sentence of which the model would leave no word stays as it is.
+        """
         inputs = [self._tokens(sentence, src, tgt) for sentence in sentences]
-        outputs = decode(self.models[src, tgt], inputs, self.search, keep_literals=True).best_tokens()
-        texts = (
-            self.orthographies[tgt].write([token.removeprefix(_COPY) for token in output], sentence)
-            for output, sentence in zip(outputs, sentences, strict=True)
-        )
+        found = decode(self.models[src, tgt], inputs, self.search, keep, keep_literals=True)
+
+        def written(hypothesis: int, source: str) -> str:
+            tokens = [token.removeprefix(_COPY) for token in found.text(hypothesis)]
+            return text if has_words(text := self.orthographies[tgt].write(tokens, source)) else source
+
         return [
-            text if has_words(text) else sentence for text, sentence in zip(texts, sentences, strict=True)
+            [(written(hypothesis, sentence), found.scores[hypothesis]) for hypothesis in found.hypotheses(i)]
+            for i, sentence in enumerate(sentences)
         ]
 
     def _tokens(self, sentence: str, src: str, tgt: str) -> list[str]:
