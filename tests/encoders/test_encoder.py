@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+
+from unmt.data.demo import generate
+from unmt.data.orthography import Orthography
+from unmt.data.subwords import END, Subwords
+from unmt.data.vocabulary import Vocabulary
+from unmt.data.words import lower_tokens
+from unmt.encoders import base, hub
+from unmt.encoders.source import EncoderSource
+from unmt.errors import UserError
+from unmt.hardware import Hardware
+from unmt.models.architecture import Architecture
+from unmt.models.packed import Packed
+from unmt.translators import folder as model_folder
+from unmt.translators.network import Network
+
+TEXT = generate(40, 3)
+GERMAN = TEXT["de"]
+
+
+def load(folder, precision="32-true"):
+    return EncoderSource.find(str(folder), "model").load(Hardware("cpu", precision=precision))
+
+
+@pytest.fixture(scope="module")
+def own_folder(tmp_path_factory):
+    torch.manual_seed(0)
+    orthographies = {language: Orthography.learn(TEXT[language]) for language in ("cs", "de")}
+    vocabulary = Vocabulary(Subwords.learn(TEXT["cs"] + GERMAN, 500), orthographies)
+    folder = tmp_path_factory.mktemp("own")
+    model_folder.save(Network.create(Architecture(16, 2, 32, 3, 0, True), vocabulary), folder)
+    return folder
+
+
+@pytest.fixture(params=["bert", "xlm-roberta", "own"])
+def encoder(request, tiny_hub, own_folder):
+    return load(own_folder if request.param == "own" else tiny_hub(request.param))
+
+
+def test_batches_give_the_means_of_the_hub_models_own_states(hub_folder, monkeypatch):
+    monkeypatch.setattr(base, "BLOCK", 25)
+    monkeypatch.setitem(base.BATCH_TOKENS, "cpu", 200)
+    tokenizer, model = hub.load_tokenizer(hub_folder), hub.load_model(hub_folder)
+    vectors = load(hub_folder).embed(GERMAN, "de").sentences
+    for row, sentence in enumerate(GERMAN):
+        with torch.no_grad():
+            states = model(tokenizer(sentence, return_tensors="pt").input_ids, output_hidden_states=True)
+        expected = torch.cat(states.hidden_states)[:, 1:-1].mean(1)
+        np.testing.assert_allclose(vectors[:, row], expected, atol=1e-5)
+
+
+def test_our_last_layer_is_what_the_decoder_reads(own_folder):
+    network = Network.load(own_folder)
+    vectors = load(own_folder).sentence_vectors(GERMAN, "de", 3)
+    for vector, sentence in zip(vectors, GERMAN, strict=True):
+        pieces = network.vocabulary.encode([sentence], "de")
+        with torch.no_grad():
+            states = network.model.encode(Packed.of(pieces.appended(END), 1, torch.device("cpu")))
+        np.testing.assert_allclose(vector, states[: len(pieces.values)].mean(0), atol=1e-5)
+
+
+def test_chosen_layers_equal_those_of_a_whole_pass(encoder):
+    whole = encoder.embed(GERMAN, "de").sentences
+    np.testing.assert_array_equal(encoder.embed(GERMAN, "de", [2, 0]).sentences, whole[[2, 0]])
+    with pytest.raises(UserError, match="no layer 4; its layers are 0 to 3"):
+        encoder.embed(GERMAN, "de", [4])
+
+
+def test_later_layers_do_not_run(tiny_hub):
+    encoder, ran = load(tiny_hub("bert")), set()
+    for number, layer in enumerate(encoder.layers, 1):
+        layer.register_forward_hook(lambda *_, number=number: ran.add(number))
+    encoder.sentence_vectors(GERMAN, "de", 2)
+    assert ran == {1, 2}
+
+
+def test_a_long_line_counts_whole_and_a_blank_one_is_zero(encoder):
+    half = " ".join(["der"] * encoder.longest)
+    other = half.replace("der", "a")
+    vectors = encoder.sentence_vectors([half, "", other, f"{half} {other}"], "de", 3)
+    assert (
+        len(encoder.split([half], "de")[0].ids) == len(encoder.split([other], "de")[0].ids) == encoder.longest
+    )
+    np.testing.assert_allclose(vectors[3], (vectors[0] + vectors[2]) / 2, atol=1e-4)
+    assert not vectors[1].any() and not encoder.sentence_vectors([""], "de", 1).any()
+    assert encoder.sentence_vectors([], "de", 1).shape == (0, encoder.width)
+
+
+def test_a_word_is_the_mean_of_its_pieces_over_its_occurrences(encoder):
+    sentences = [*GERMAN[:5], "☃ der ☃☃ Zwergotter der"]
+    words = [*dict.fromkeys(token for line in sentences for token in lower_tokens(line)), "absent"]
+    seen = {word: [] for word in words}
+    for pieces in encoder.split(sentences, "de"):
+        with torch.no_grad():
+            *_, states = encoder.states(base.Ragged.from_rows([pieces.ids]), "de")
+        chunks = pieces.text.removesuffix(".").split()
+        lengths = [len(chunk.ids) for chunk in encoder.split([f"der {chunk}" for chunk in chunks], "de")]
+        ends = np.cumsum([0, *(length - 1 for length in lengths)])
+        for chunk, start, end in zip(chunks, ends, ends[1:], strict=False):
+            seen.get(chunk.lower(), []).append(states[start:end].mean(0))
+    vectors = encoder.embed(sentences, "de", [3], words)
+    for word, vector, count in zip(words, vectors.words[0], vectors.occurrences, strict=True):
+        if word.isalpha() and word != "absent":
+            assert count == len(seen[word]) > 0
+            np.testing.assert_allclose(vector, torch.stack(seen[word]).mean(0), atol=1e-5, err_msg=word)
+    assert vectors.occurrences[-1] == 0 and not vectors.words[0, -1].any()
+
+
+def test_special_tokens_in_a_sentence_are_text(tiny_hub):
+    encoder = load(tiny_hub("bert"))
+    assert encoder.tokenizer.sep_token_id not in encoder.split(["der [SEP] die"], "de")[0].ids
+
+
+@pytest.mark.parametrize("family", ["distilbert", "own"])
+def test_bfloat16_is_close(family, tiny_hub, own_folder):
+    folder = own_folder if family == "own" else tiny_hub(family)
+    exact, fast = (load(folder, p).sentence_vectors(GERMAN, "de", 3) for p in ("32-true", "bf16-mixed"))
+    assert 0 < np.linalg.norm(exact - fast) < 0.02 * np.linalg.norm(exact)
