@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 from unmt.models.architecture import Architecture
 from unmt.models.transformer import Transformer
 
+pytest_plugins = ["tests.tiny_hub"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )

@@ -39,6 +39,7 @@ def swapping_names(line):
     ("source", "expected"),
     [
         ("he sees Rosa", "Rosa vidí on"),
+        ("he sees Hurricane Quiet", "Hurricane Quiet vidí on"),
         ("Rosa Vogel sees", "vidí Rosa Vogel"),
         ("he sees Miladas", "Milada vidí on"),  # another ending is no loss
         ("Breadbasket sees", "vidí Milada"),  # a compound at the start of a sentence is no name

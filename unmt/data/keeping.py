@@ -40,20 +40,31 @@ class Keeper:
         )
         for i, translation in zip(broken, retried, strict=True):
             has_words = any(not kind and any(map(str.isalpha, text)) for text, kind in broken[i])
-            translations[i] = _restore(translation, broken[i], stand_ins[i]) if has_words else sentences[i]
+            restored = self.target.capitalize(_restore(translation, broken[i], stand_ins[i]), sentences[i])
+            translations[i] = restored if has_words else sentences[i]
         return translations
 
     def parts(self, sentence: str) -> Parts:
         """Names that follow each other are one part."""
         spaced = _spaced_tokens(sentence)
         tokens = [token for token in spaced if token != " "]
-        kinds = map(self._kind, tokens, find_names(tokens, self.source, self.target))
+        kinds = iter(self._kinds(tokens))
         row = [TEXT, *(TEXT if token == " " else next(kinds) for token in spaced), TEXT]
         joined = (
             NAME if token == " " and row[i] == row[i + 2] == NAME else row[i + 1]
             for i, token in enumerate(spaced)
         )
         return _runs(spaced, joined)
+
+    def _kinds(self, tokens: list[str]) -> list[int]:
+        """Beside a name, a capital that the word does not usually have marks one too ("Hurrikan Rosa")."""
+        kinds = list(map(self._kind, tokens, find_names(tokens, self.source, self.target)))
+        for i, token in enumerate(tokens):
+            usual = self.source.forms.get(token.lower(), "")
+            unexplained = token.istitle() and not usual[:1].isupper() and (i > 0 or not usual)
+            if unexplained and kinds[i] == TEXT and NAME in kinds[max(0, i - 1) : i + 2]:
+                kinds[i] = NAME
+        return kinds
 
     def _kind(self, token: str, is_name: bool) -> int:
         word = token.lower()

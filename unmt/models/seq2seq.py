@@ -20,21 +20,32 @@ from unmt.models.transformer import Transformer
 FLOOR = -15.0  # of a piece's log-probability, also for one that the language may not use
 
 
+def encode(model: Transformer, sources: Ragged, src: int) -> tuple[Tensor, Packed]:
+    """The encoder's states, and their layout."""
+    source = Packed.of(sources.appended(END), src, model.device)
+    return model.encode(source), source
+
+
 def _predict(
-    model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int
+    model: Transformer, memory: Tensor, source: Packed, targets: Ragged, tgt: int
 ) -> tuple[Tensor, Tensor]:
     """The decoder's states [N, D] at each target piece and sentence end, and those pieces [N]."""
-    source = Packed.of(sources.appended(END), src, model.device)
     target = Packed.of(targets.prepended(START), tgt, model.device)
     expected = torch.from_numpy(targets.appended(END).values).to(model.device, torch.int64)
-    return model.decode(target, model.encode(source), source), expected
+    return model.decode(target, memory, source), expected
+
+
+def decoder_loss(
+    model: Transformer, memory: Tensor, source: Packed, targets: Ragged, tgt: int, smoothing: float = 0.0
+) -> Tensor:
+    """Cross-entropy summed over the target pieces and each sentence's end."""
+    return model.output_layer(tgt).loss(*_predict(model, memory, source, targets, tgt), smoothing)
 
 
 def translation_loss(
     model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int, smoothing: float = 0.0
 ) -> Tensor:
-    """Cross-entropy summed over the target pieces and each sentence's end."""
-    return model.output_layer(tgt).loss(*_predict(model, sources, src, targets, tgt), smoothing)
+    return decoder_loss(model, *encode(model, sources, src), targets, tgt, smoothing)
 
 
 @torch.no_grad()
@@ -42,7 +53,8 @@ def log_probabilities(
     model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int
 ) -> NDArray[np.float64]:
     """Of each target given its source."""
-    (states, expected), layer = _predict(model, sources, src, targets, tgt), model.output_layer(tgt)
+    states, expected = _predict(model, *encode(model, sources, src), targets, tgt)
+    layer = model.output_layer(tgt)
     columns = torch.searchsorted(layer.pieces, expected).clamp_(max=len(layer.pieces) - 1)
     blocks = zip(states.split(512), columns.split(512), strict=True)
     scores = -torch.cat(
