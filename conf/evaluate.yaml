@@ -1,6 +1,6 @@
 defaults:
   - common
-  - data: demo
+  - task: score
   - _self_
 
-folder: null  # the model folder; model=DIR/model on the command line sets it
+folder: null  # the model; model=DIR/model on the command line sets it

@@ -77,12 +77,13 @@ def test_later_layers_do_not_run(tiny_hub):
 
 
 def test_a_long_line_counts_whole_and_a_blank_one_is_zero(encoder):
-    half = " ".join(["der"] * encoder.longest)
-    other = half.replace("der", "a")
+    short = [
+        pieces.text
+        for pieces in encoder.split(["der", "die", "a", "s", "v", "na", "se"], "de")
+        if len(pieces.ids) == 1
+    ]
+    half, other = (" ".join([word] * encoder.longest) for word in short[-2:])
     vectors = encoder.sentence_vectors([half, "", other, f"{half} {other}"], "de", 3)
-    assert (
-        len(encoder.split([half], "de")[0].ids) == len(encoder.split([other], "de")[0].ids) == encoder.longest
-    )
     np.testing.assert_allclose(vectors[3], (vectors[0] + vectors[2]) / 2, atol=1e-4)
     assert not vectors[1].any() and not encoder.sentence_vectors([""], "de", 1).any()
     assert encoder.sentence_vectors([], "de", 1).shape == (0, encoder.width)
@@ -96,8 +97,8 @@ def test_a_word_is_the_mean_of_its_pieces_over_its_occurrences(encoder):
         with torch.no_grad():
             *_, states = encoder.states(base.Ragged.from_rows([pieces.ids]), "de")
         chunks = pieces.text.removesuffix(".").split()
-        lengths = [len(chunk.ids) for chunk in encoder.split([f"der {chunk}" for chunk in chunks], "de")]
-        ends = np.cumsum([0, *(length - 1 for length in lengths)])
+        starts = [" ".join(chunks[: n + 1]) for n in range(len(chunks))]
+        ends = [0, *(len(start.ids) for start in encoder.split(starts, "de"))]
         for chunk, start, end in zip(chunks, ends, ends[1:], strict=False):
             seen.get(chunk.lower(), []).append(states[start:end].mean(0))
     vectors = encoder.embed(sentences, "de", [3], words)

@@ -1,26 +1,15 @@
-"""`unmt evaluate`: score a model folder on a test set."""
+"""`unmt evaluate`: run a task on a finished model. `task=NAME` is `conf/task/NAME.yaml` and `run` in `cli/NAME.py`."""
 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from unmt.cli import config as configuration
-from unmt.cli.config import Config, instantiate
-from unmt.cli.results import score_test_set, write_json
+from unmt.cli.config import Config
 from unmt.errors import UserError
-from unmt.options import choose
-from unmt.pipeline.cache import Cache
-from unmt.translators.folder import load
-
-
-@dataclass(frozen=True)
-class _TopLevel:
-    folder: Path
-    cache_dir: Path
-    output_dir: Any = None
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -30,18 +19,21 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def evaluate(config: Config, output: Path) -> None:
-    source = instantiate(config, "data")
-    if config["folder"] is None:
-        raise UserError("model must be set to a model folder")
-    top = choose(_TopLevel, "", {key: value for key, value in config.items() if key != "data"})
-    translator = load(top.folder)
-    translator.check_direction(source.src, source.tgt)
-    test = source.locate(Cache(top.cache_dir)).test
-    if not test:
-        raise UserError(f"data.test must be the prefix of PREFIX.{source.src} and PREFIX.{source.tgt}")
-    path, metrics = output / "metrics.json", {}
-    if (output / "model").exists() and path.exists():  # a training run's folder keeps its other results
-        if not (output / "model").samefile(top.folder):
-            raise UserError(f"{output} holds the results of another model; choose another output_dir")
-        metrics = json.loads(path.read_bytes())
-    write_json(path, metrics | {"test": score_test_set(translator, test, output)})
+    import_module(f"unmt.cli.{config['task']}").run(config, output)
+
+
+def model_name(config: Config) -> str:
+    if not config["folder"]:
+        hub = "" if config["task"] == "score" else " or the name of a hub model"
+        raise UserError(f"model must be set to a model folder{hub}")
+    return str(config["folder"])
+
+
+def earlier_metrics(output: Path, model: Path) -> dict[str, Any]:
+    """What `metrics.json` must keep: in a training run's folder, the other results of its model."""
+    path = output / "metrics.json"
+    if not ((output / "model").exists() and path.exists()):
+        return {}
+    if not (output / "model").samefile(model):
+        raise UserError(f"{output} holds the results of another model; choose another output_dir")
+    return json.loads(path.read_bytes())

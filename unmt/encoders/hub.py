@@ -72,9 +72,16 @@ def _is_beside_us(path: Path) -> bool:
 
 def _download(name: str, setting: str, files: list[str]) -> Path:
     from huggingface_hub import errors, snapshot_download
+    from huggingface_hub.utils import tqdm
+
+    class Bar(tqdm):
+        """Only on a terminal, and not for files that are there already."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": None, "delay": 1, "leave": False})
 
     try:
-        return Path(snapshot_download(name, allow_patterns=files))
+        return Path(snapshot_download(name, allow_patterns=files, tqdm_class=Bar))
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise UserError(f"{setting}: {name} is not a folder, nor a hub model that you may read") from None
     except (OSError, errors.HTTPError) as error:

@@ -1,0 +1,73 @@
+"""`unmt evaluate task=probe`: how language-neutral each layer of an encoder is."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from unmt.cli.config import Config, instantiate
+from unmt.cli.evaluate import earlier_metrics, model_name
+from unmt.cli.results import write_json
+from unmt.data.corpora import find_aligned, read_aligned
+from unmt.encoders.source import EncoderSource
+from unmt.errors import UserError
+from unmt.options import Count, Natural
+from unmt.recipes.sources import Language
+
+log = logging.getLogger(__name__)
+
+
+def _as_written(code: Any) -> Any:
+    """YAML reads Norwegian's `no` as false, and Hydra reads Min Nan's `nan` as a number."""
+    return "no" if code is False else str(code) if isinstance(code, int | float) else code
+
+
+@dataclass(frozen=True)
+class Probe:
+    text: Path  # the prefix of line-aligned files, one for each language
+    langs: list[Annotated[Language, BeforeValidator(_as_written)]]
+    lines: Count | None = None  # use only so many, from the start
+    layer: Natural | None = None  # of the neighbours and exported vectors; by default the best
+    words: Natural = 2000  # the most frequent of each language get vectors
+    neighbours: Count = 3
+
+    def __post_init__(self) -> None:
+        if len(set(self.langs)) < max(2, len(self.langs)):
+            raise UserError(f"probe.langs=[{','.join(self.langs)}] must name two or more different languages")
+
+
+def run(config: Config, output: Path) -> None:
+    options: Probe = instantiate(config, "probe")
+    hardware, name = instantiate(config, "trainer").resolved(), model_name(config)
+    files = find_aligned("probe.text", options.text, options.langs)
+    lines = {language: text[: options.lines] for language, text in read_aligned(files).items()}
+
+    from unmt.evaluation import probe  # here, as every command imports this module for its options
+
+    text = probe.AlignedText.of(lines)
+    if len(text.numbers) < 2:
+        raise UserError(f"probe.text: {options.text} needs at least two lines with text in every language")
+    source = EncoderSource.find(name, "model", options.langs)
+    metrics = earlier_metrics(output, source.folder)
+    encoder = source.load(hardware)
+    if (options.layer or 0) > encoder.depth:
+        raise UserError(f"probe.layer={options.layer}, but the layers of {name} are 0 to {encoder.depth}")
+    log.info(
+        f"{name}: layers 0 to {encoder.depth} on {len(text.numbers):,} lines "
+        f"({hardware.accelerator}, {hardware.precision})"
+    )
+    result = probe.probe(encoder, text, output, name, options.layer, options.words, options.neighbours)
+    facts = {
+        "model": name,
+        "lines": len(text.numbers),
+        "layer": result.layer,
+        "precision": hardware.precision,
+    }
+    write_json(
+        output / "metrics.json",
+        metrics | result.accuracies | {"probe": facts, "supervision": source.supervision or "none"},
+    )
+    print(result.table())
+    print(f"Plots, and layer {result.layer}'s neighbours and vectors, are in {output}")
