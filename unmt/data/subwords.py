@@ -1,6 +1,7 @@
-"""A joint SentencePiece BPE vocabulary that loses nothing: no NFKC, and bytes for unseen characters."""
+"""Subword vocabularies. Ours is a joint SentencePiece BPE that loses nothing: no NFKC, bytes for unseen characters."""
 
 import io
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -22,13 +23,13 @@ _SPACE = "\u2581"  # how SentencePiece writes a space
 _ESCAPED = "\x01"  # stands in for a real one in the text, where no control character is left
 
 
-class Subwords:
-    def __init__(self, model: bytes) -> None:
-        self._model = model
-        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+class Subwords(ABC):
+    """Pieces, numbered after SPECIALS."""
 
-    @classmethod
-    def learn(cls, sentences: Iterable[str], size: int) -> "Subwords":
+    truecased = True  # whether its models read sentences without their first capital
+
+    @staticmethod
+    def learn(sentences: Iterable[str], size: int) -> "Subwords":
         """Learn up to `size` pieces; fewer if the text has too few, more if its alphabet needs them."""
         sentences = list(sentences)
         alphabet = set().union(*sentences)
@@ -49,11 +50,52 @@ class Subwords:
             control_symbols=["<mask>"],
             minloglevel=2,
         )
-        return cls(model.getvalue())
+        return SentencePieces(model.getvalue())
 
-    @classmethod
-    def load(cls, folder: Path) -> "Subwords":
-        return cls((folder / FILE).read_bytes())
+    @staticmethod
+    def load(folder: Path) -> "Subwords":
+        from unmt.data.hub_subwords import HubSubwords  # here, as it builds on this module
+
+        if (folder / FILE).exists():
+            return SentencePieces((folder / FILE).read_bytes())
+        return HubSubwords.read(folder)
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def _encode(self, sentences: Iterator[str]) -> Iterator[list[int]]: ...
+
+    @abstractmethod
+    def decode(self, sentences: Ragged) -> list[str]: ...
+
+    @abstractmethod
+    def _text(self, piece: int) -> str: ...
+
+    def fits(self, sentence: str, limit: int = MAX_PIECES) -> bool:
+        return len(next(self._encode(iter([sentence])))) <= limit
+
+    def encode(self, sentences: Iterable[str]) -> Ragged:
+        return Ragged.from_rows(self._encode(iter(sentences)))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """What each piece writes, with the space before it; nothing for a special piece or a byte."""
+        return ["" if piece in SPECIALS else self._text(piece) for piece in range(len(self))]
+
+    @cached_property
+    def starts_word(self) -> NDArray[np.bool_]:
+        """For each piece, whether a space comes before it or its script has no spaces."""
+        return np.array([text[:1] == " " or bool(UNSPACED_CHARACTER.match(text)) for text in self.texts])
+
+
+class SentencePieces(Subwords):
+    def __init__(self, model: bytes) -> None:
+        self._model = model
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_bytes(self._model)
@@ -62,10 +104,7 @@ class Subwords:
         return self._processor.get_piece_size()
 
     def fits(self, sentence: str, limit: int = MAX_PIECES) -> bool:
-        return len(sentence.encode()) < limit or len(next(self._encode(iter([sentence])))) <= limit
-
-    def encode(self, sentences: Iterable[str]) -> Ragged:
-        return Ragged.from_rows(self._encode(iter(sentences)))
+        return len(sentence.encode()) < limit or super().fits(sentence, limit)
 
     def _encode(self, sentences: Iterator[str]) -> Iterator[list[int]]:
         while block := list(islice(sentences, 10_000)):
@@ -74,16 +113,7 @@ class Subwords:
     def decode(self, sentences: Ragged) -> list[str]:
         return [self._processor.decode(row.tolist()).replace(_ESCAPED, _SPACE) for row in sentences]
 
-    @cached_property
-    def texts(self) -> list[str]:
-        """What each piece writes, with the space before it; nothing for a special piece or a byte."""
-        processor = self._processor
-        return [
-            "" if i in SPECIALS or processor.is_byte(i) else processor.id_to_piece(i).replace(_SPACE, " ")
-            for i in range(len(self))
-        ]
-
-    @cached_property
-    def starts_word(self) -> NDArray[np.bool_]:
-        """For each piece, whether a space comes before it or its script has no spaces."""
-        return np.array([text[:1] == " " or bool(UNSPACED_CHARACTER.match(text)) for text in self.texts])
+    def _text(self, piece: int) -> str:
+        return (
+            "" if self._processor.is_byte(piece) else self._processor.id_to_piece(piece).replace(_SPACE, " ")
+        )

@@ -34,7 +34,13 @@ class Vocabulary:
         return list(self.orthographies)
 
     def encode(self, sentences: Iterable[str], language: str) -> Ragged:
-        return self.subwords.encode(map(self.orthographies[language].truecase, sentences))
+        return self.subwords.encode(self.cased(sentence, language) for sentence in sentences)
+
+    def cased(self, sentence: str, language: str) -> str:
+        """As the model reads it. A hub model knows the capital that starts a sentence, but few whole lines of them."""
+        if self.subwords.truecased or sentence.isupper():
+            return self.orthographies[language].truecase(sentence)
+        return sentence
 
     def decode(self, translations: Ragged, language: str, sources: Sequence[str]) -> list[str]:
         return list(map(self.orthographies[language].capitalize, self.subwords.decode(translations), sources))
