@@ -13,7 +13,7 @@ from itertools import chain, count, groupby, islice
 
 from unmt.data.names import find_names
 from unmt.data.orthography import Orthography
-from unmt.data.words import is_literal, is_punctuation, is_word, lower_tokens, split_chunk
+from unmt.data.words import is_literal, is_punctuation, is_word, lower, lower_tokens, split_chunk
 
 TEXT, LITERAL, NAME = range(3)
 Parts = list[tuple[str, int]]  # consecutive stretches of a text, each of one of those kinds
@@ -60,14 +60,14 @@ class Keeper:
         """Beside a name, a capital that the word does not usually have marks one too ("Hurrikan Rosa")."""
         kinds = list(map(self._kind, tokens, find_names(tokens, self.source, self.target)))
         for i, token in enumerate(tokens):
-            usual = self.source.forms.get(token.lower(), "")
+            usual = self.source.forms.get(lower(token), "")
             unexplained = token.istitle() and not usual[:1].isupper() and (i > 0 or not usual)
             if unexplained and kinds[i] == TEXT and NAME in kinds[max(0, i - 1) : i + 2]:
                 kinds[i] = NAME
         return kinds
 
     def _kind(self, token: str, is_name: bool) -> int:
-        word = token.lower()
+        word = lower(token)
         if is_literal(token) or not (is_punctuation(token) or not self.source.alphabet.isdisjoint(word)):
             return LITERAL
         if word in self.source.forms:  # into another script, the model may have learnt to respell it
@@ -108,7 +108,7 @@ class Keeper:
 
     def _copied_words(self, translate: Translate) -> list[str]:
         outputs = zip(self._shared_words, translate(self._shared_words), strict=True)
-        return [word for word, output in outputs if word.lower() in lower_tokens(output)]
+        return [word for word, output in outputs if lower(word) in lower_tokens(output)]
 
 
 def kept_in(translation: str, source: Parts) -> bool:
@@ -140,7 +140,7 @@ def _runs(tokens: Sequence[str], kinds: Iterable[int]) -> Parts:
 def _slots(translation: str, words: Iterable[str] = ()) -> Parts:
     """The places of its literals and of the stand-ins `words`, which are put back in their plain form."""
     tokens = _spaced_tokens(translation)
-    plain = [next((w for w in words if _is_form_of(token.lower(), w.lower())), None) for token in tokens]
+    plain = [next((w for w in words if _is_form_of(lower(token), lower(w))), None) for token in tokens]
     kinds = (
         NAME if word else LITERAL if is_literal(token) else TEXT
         for token, word in zip(tokens, plain, strict=True)
@@ -152,12 +152,12 @@ def _stand_ins(source: Parts, words: list[str]) -> dict[str, str]:
     """Short numbers stand for themselves, as the grammar around them may depend on their value."""
     kept, sentence = (
         {text: kind for text, kind in source if kind},
-        "".join(text for text, _ in source).lower(),
+        lower("".join(text for text, _ in source)),
     )
     numerals = (str(number) for number in count(5) if str(number) not in kept)
     free = {
         LITERAL: numerals,
-        NAME: chain((word for word in words if word.lower() not in sentence), numerals),
+        NAME: chain((word for word in words if lower(word) not in sentence), numerals),
     }
     return {
         text: text if text.isdecimal() and len(text) <= 2 else next(free[kind]) for text, kind in kept.items()

@@ -7,7 +7,7 @@ learnt from it. So the input's own capitals and the two languages' habits decide
 from collections.abc import Sequence
 
 from unmt.data.orthography import Orthography
-from unmt.data.words import is_literal, is_word
+from unmt.data.words import is_literal, is_word, lower
 
 _MAX_CAPITALIZED = 2 / 3  # of a sentence's words; more is a heading, whose capitals say nothing
 
@@ -17,7 +17,7 @@ def find_names(tokens: Sequence[str], source: Orthography, target: Orthography) 
     heading = sum(tokens[i][0].isupper() for i in words[1:]) > _MAX_CAPITALIZED * len(words)
 
     def is_name(i: int) -> bool:
-        word = tokens[i].lower()
+        word = lower(tokens[i])
         in_source, in_target = (side.forms.get(word, "")[:1].isupper() for side in (source, target))
         if word in source.frequent and in_source:  # as a weekday or a country is, which the lexicon can judge
             return in_target and word in target.frequent
@@ -37,7 +37,7 @@ def tokens_to_copy(tokens: Sequence[str], source: Orthography, target: Orthograp
         if is_word(token):
             return names[i]
         if is_literal(token):  # the decoder keeps it anyway, but would see it lower-cased
-            return token != token.lower()
+            return token != lower(token)
         between_numbers = 0 < i < len(tokens) - 1 and is_literal(tokens[i - 1]) and is_literal(tokens[i + 1])
         return between_numbers or token not in source.frequent
 

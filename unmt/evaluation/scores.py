@@ -5,6 +5,8 @@ from typing import TypedDict
 
 from sacrebleu.metrics import BLEU, CHRF
 
+from unmt.data.devanagari import has_devanagari
+
 
 class Scores(TypedDict):
     bleu: float  # lower-cased, as `sacrebleu -lc` gives it
@@ -18,6 +20,8 @@ def score(translations: Sequence[str], references: Sequence[str], language: str 
     if len(translations) != len(references):  # sacreBLEU would drop the surplus silently
         raise ValueError(f"{len(translations)} translations but {len(references)} references")
     tokenizer = {"zh": "zh", "ja": "char"}.get(language)
+    if 2 * sum(map(has_devanagari, references)) > len(references):
+        tokenizer = "intl"  # 13a would leave the danda on the last word
     lower, cased = (BLEU(lowercase=lowercase, force=True, tokenize=tokenizer) for lowercase in (True, False))
     return Scores(
         bleu=round(lower.corpus_score(translations, [references]).score, 2),

@@ -13,21 +13,21 @@ from unmt.data.noise import uniform
 from unmt.data.ragged import Ragged
 from unmt.data.speller import Speller
 from unmt.data.subwords import END, POSITIONS, START
+from unmt.models.base import Seq2Seq
 from unmt.models.packed import Packed
 from unmt.models.search import Decoder, beam_search, greedy_search
-from unmt.models.transformer import Transformer
 
 FLOOR = -15.0  # of a piece's log-probability, also for one that the language may not use
 
 
-def encode(model: Transformer, sources: Ragged, src: int) -> tuple[Tensor, Packed]:
+def encode(model: Seq2Seq, sources: Ragged, src: int) -> tuple[Tensor, Packed]:
     """The encoder's states, and their layout."""
     source = Packed.of(sources.appended(END), src, model.device)
     return model.encode(source), source
 
 
 def _predict(
-    model: Transformer, memory: Tensor, source: Packed, targets: Ragged, tgt: int
+    model: Seq2Seq, memory: Tensor, source: Packed, targets: Ragged, tgt: int
 ) -> tuple[Tensor, Tensor]:
     """The decoder's states [N, D] at each target piece and sentence end, and those pieces [N]."""
     target = Packed.of(targets.prepended(START), tgt, model.device)
@@ -36,21 +36,21 @@ def _predict(
 
 
 def decoder_loss(
-    model: Transformer, memory: Tensor, source: Packed, targets: Ragged, tgt: int, smoothing: float = 0.0
+    model: Seq2Seq, memory: Tensor, source: Packed, targets: Ragged, tgt: int, smoothing: float = 0.0
 ) -> Tensor:
     """Cross-entropy summed over the target pieces and each sentence's end."""
     return model.output_layer(tgt).loss(*_predict(model, memory, source, targets, tgt), smoothing)
 
 
 def translation_loss(
-    model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int, smoothing: float = 0.0
+    model: Seq2Seq, sources: Ragged, src: int, targets: Ragged, tgt: int, smoothing: float = 0.0
 ) -> Tensor:
     return decoder_loss(model, *encode(model, sources, src), targets, tgt, smoothing)
 
 
 @torch.no_grad()
 def log_probabilities(
-    model: Transformer, sources: Ragged, src: int, targets: Ragged, tgt: int
+    model: Seq2Seq, sources: Ragged, src: int, targets: Ragged, tgt: int
 ) -> NDArray[np.float64]:
     """Of each target given its source."""
     states, expected = _predict(model, *encode(model, sources, src), targets, tgt)
@@ -65,7 +65,7 @@ def log_probabilities(
 
 
 @contextmanager
-def _decoding(model: Transformer, sources: Ragged, src: int, tgt: int) -> Iterator[tuple[Decoder, Tensor]]:
+def _decoding(model: Seq2Seq, sources: Ragged, src: int, tgt: int) -> Iterator[tuple[Decoder, Tensor]]:
     """A decoder with dropout off, and each sentence's length limit, which depends on that sentence alone."""
     was_training = model.training
     model.eval()
@@ -77,7 +77,7 @@ def _decoding(model: Transformer, sources: Ragged, src: int, tgt: int) -> Iterat
 
 
 def generate(
-    model: Transformer,
+    model: Seq2Seq,
     sources: Ragged,
     src: int,
     tgt: int,
@@ -91,7 +91,7 @@ def generate(
 
 
 def sample(
-    model: Transformer, sources: Ragged, src: int, tgt: int, temperature: float, seeds: NDArray[np.uint64]
+    model: Seq2Seq, sources: Ragged, src: int, tgt: int, temperature: float, seeds: NDArray[np.uint64]
 ) -> Ragged:
     """Back-translate one batch, greedily at temperature 0. A sentence's sample depends on its own seed alone."""
     with _decoding(model, sources, src, tgt) as (decoder, limits):

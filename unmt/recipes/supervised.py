@@ -22,12 +22,17 @@ DROPOUT = 0.15
 
 @dataclass(frozen=True)
 class Supervised(Translating, Pretrains):
+    monolingual: bool = True  # false leaves such files unread; the parallel text's two sides serve instead
     pretrain: bool = False  # MLM and TLM first
     # Each of these learns from monolingual text. Together they get half of the updates.
     back_translation: bool = False  # on the fly
     rounds: Natural = 0  # of offline back-translation, each a further stage of training
     copied: bool = False  # sentences as their own translations
     denoising: bool = False
+
+    def corpora(self, source: Source, cache: Cache) -> Corpora:
+        corpora = source.corpora(cache)
+        return corpora if self.monolingual else replace(corpora, monolingual={})
 
     def text_files(self, corpora: Corpora, language: str) -> tuple[Path, ...]:
         return parallel_and_monolingual("supervised", corpora, language)

@@ -60,7 +60,8 @@ class NeuralTranslator(Translator):
         def best(lines: list[str]) -> list[str]:
             return [found[0] for found in self.candidates(lines, src, tgt, keep=1)]
 
-        return self.keepers[src, tgt].translate(best, sentences) if self.faithful else best(sentences)
+        translations = self.keepers[src, tgt].translate(best, sentences) if self.faithful else best(sentences)
+        return list(map(self.network.vocabulary.orthographies[tgt].write_digits, translations))
 
     def candidates(self, sentences: list[str], src: str, tgt: str, keep: int) -> list[list[str]]:
         """Up to `keep` translations of each sentence, best first. They may have lost names or numbers."""

@@ -7,7 +7,7 @@ from typing import Self
 
 from unmt.data.names import tokens_to_copy
 from unmt.data.orthography import Orthography
-from unmt.data.words import has_words, tokenize
+from unmt.data.words import has_words, lower, tokenize
 from unmt.smt.decoder import Search, decode
 from unmt.smt.model import PhraseModel, load_models, save_models
 from unmt.translators.base import Translator
@@ -83,4 +83,4 @@ class PhraseBasedTranslator(Translator):
     def _tokens(self, sentence: str, src: str, tgt: str) -> list[str]:
         tokens = tokenize(sentence)
         copied = tokens_to_copy(tokens, self.orthographies[src], self.orthographies[tgt])
-        return [_COPY + token if copy else token.lower() for token, copy in zip(tokens, copied, strict=True)]
+        return [_COPY + token if copy else lower(token) for token, copy in zip(tokens, copied, strict=True)]
