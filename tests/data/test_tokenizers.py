@@ -9,7 +9,9 @@ from unmt.data.subwords import Subwords
 from unmt.data.text import normalize
 from unmt.data.words import WordCorpus, count_words, lower_tokens, tokenize
 
-lines = st.one_of(st.text(), st.text("aÄb 1.,!?'\"-।。我@:/▁<s>")).map(normalize)
+lines = st.one_of(st.text(), st.text("aÄb 1.,!?'\"-।。我@:/▁<s>"), st.text('कर्\u200dाें१ .?"”।॥:a')).map(
+    normalize
+)
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +97,24 @@ def test_orthography_restores_case_and_spacing():
     assert orthography.write(lower_tokens("mcdonald mag c++."), "Má rád C++ McDonald") == "McDonald mag C++."
     assert orthography.capitalize("ein Mann", "muž") == "ein Mann"
     assert orthography.capitalize("www.a.example ist alt", "Web") == "www.a.example ist alt"
+
+
+@given(
+    st.lists(st.sampled_from(["Hund", "und", "Prag,", "(alt)", "„wau“", "geht's", "1,5", "T-Shirt", "घर।"]))
+)
+def test_detokenising_undoes_tokenising(words):
+    line = " ".join(["Ein", *words]) + "."
+    orthography = Orthography.learn(["Ein Hund und Prag, (alt) „wau“ geht's 1,5 T-Shirt घर। ein Hund."])
+    assert orthography.write(lower_tokens(line), "X") == line
+
+
+def test_dotted_and_dotless_i_keep_their_capitals():
+    text = ["İki kız ırmak kıyısında.", "Irmak İzmir için iki kat akar."]
+    orthography = Orthography.learn(text)
+    assert lower_tokens("İki iki") == ["iki", "iki"]
+    assert [orthography.truecase(line)[:4] for line in text] == ["iki ", "ırma"]
+    assert [orthography.capitalize(orthography.truecase(line), "X") for line in text] == text
+    assert Orthography.learn(["It is it."]).capitalize("it is", "X") == "It is"
 
 
 def test_word_ids_follow_frequency_and_survive_saving(tmp_path):

@@ -11,13 +11,16 @@ from pathlib import Path
 
 import regex
 
-from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, split_chunk, tokenize
+from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, lower, split_chunk, tokenize
 
 FREQUENT = 20  # occurrences
 
 _FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}]+")
+_NUMBER = regex.compile(r"[-+−]?\d+(?:[-.,:/]\d+)*")
+_DIGIT = regex.compile(r"\d")
+_STOP = regex.compile(r"[\p{Sentence_Terminal},;:…]")
 _UNSPACED = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uffef]")
 
 
@@ -66,13 +69,27 @@ class Orthography:
         common = list(islice(self.forms.values(), min(max(100, self.frequent_count), 1000)))
         return sum(form[0].isupper() for form in common) > 0.15 * len(common)
 
+    @cached_property
+    def zero(self) -> int:
+        """The code point of the usual zero, which the other nine digits follow."""
+        zeros = Counter(ord(word[0]) - int(word[0]) for word in self.forms if word.isdecimal())
+        return max(zeros, key=zeros.__getitem__, default=ord("0"))
+
+    @cached_property
+    def dots_capital_i(self) -> bool:
+        """Whether, as in Turkish, i and ı are two letters, with the capitals İ and I."""
+        common = list(islice(self.forms, 1000))
+        return sum("ı" in word for word in common) > 0.02 * len(common)
+
     def truecase(self, sentence: str) -> str:
         """Take the capital off the first word, unless it usually has one. A line in capitals loses them."""
         if sentence.isupper():
-            return _LETTERS.sub(lambda word: self.forms.get(word[0].lower(), word[0]), sentence)
+            return _LETTERS.sub(lambda word: self.forms.get(lower(word[0]), word[0]), sentence)
         match = _FIRST_WORD.match(sentence)
-        if match and match[1].istitle() and self.forms.get(word := match[1].lower()) == word:
-            return sentence[: match.start(1)] + word + sentence[match.end(1) :]
+        if match and match[1].istitle():
+            word = lower(match[1].replace("I", "ı") if self.dots_capital_i else match[1])
+            if self.forms.get(word) == word:
+                return sentence[: match.start(1)] + word + sentence[match.end(1) :]
         return sentence
 
     def capitalize(self, sentence: str, source: str) -> str:
@@ -83,7 +100,20 @@ class Orthography:
         if is_literal(sentence.split(maxsplit=1)[0]):
             return sentence
         start = match.start(1)
-        return sentence[:start] + sentence[start].title() + sentence[start + 1 :]
+        capital = "İ" if sentence[start] == "i" and self.dots_capital_i else sentence[start].title()
+        return sentence[:start] + capital + sentence[start + 1 :]
+
+    def write_digits(self, sentence: str) -> str:
+        """With its numbers in the language's usual digits. Codes and addresses stay as they are."""
+        if all(ord(digit) - int(digit) == self.zero for digit in _DIGIT.findall(sentence)):
+            return sentence
+
+        def rewritten(token: str) -> str:
+            return (
+                _DIGIT.sub(lambda d: chr(self.zero + int(d[0])), token) if _NUMBER.fullmatch(token) else token
+            )
+
+        return " ".join("".join(map(rewritten, split_chunk(chunk))) for chunk in sentence.split(" "))
 
     def write(self, tokens: Sequence[str], source: str) -> str:
         """Cased, detokenised text from the tokens of a translation of `source`.
@@ -91,8 +121,8 @@ class Orthography:
         Tokens are lower-cased unless copied.
         What was carried over from the source, such as a name or `C++`, keeps its case and spacing.
         """
-        carried = {t.lower(): t for t in tokenize(source) if t.lower() not in self.forms}
-        joined = {pair for chunk in source.lower().split() for pair in pairwise(split_chunk(chunk))}
+        carried = {lower(t): t for t in tokenize(source) if lower(t) not in self.forms}
+        joined = {pair for chunk in lower(source).split() for pair in pairwise(split_chunk(chunk))}
         pieces: list[str] = []
         open_pairs: set[str] = set()
         previous, previous_side = "", "right"
@@ -104,20 +134,20 @@ class Orthography:
             attached = (
                 side in ("left", "both")
                 or previous_side in ("right", "both")
-                or (previous.lower(), token.lower()) in joined
+                or (lower(previous), lower(token)) in joined
                 or (_UNSPACED.match(previous) and _UNSPACED.match(token))
             )
             form = token if is_literal(token) else carried.get(token) or self.forms.get(token, token)
             pieces += ["" if attached else " ", form]
             previous, previous_side = token, side
-        return self.capitalize("".join(pieces), source)
+        return self.capitalize(self.write_digits("".join(pieces)), source)
 
     def _side(self, token: str) -> str:
         if token in self.spacing:
             return self.spacing[token]
         if token in "\"'":
             return "paired"
-        if token[0] in APOSTROPHES or token[0] in ".,;:!?…" or unicodedata.category(token[0]) in ("Pe", "Pf"):
+        if token[0] in APOSTROPHES or _STOP.match(token) or unicodedata.category(token[0]) in ("Pe", "Pf"):
             return "left"
         if token[-1] in APOSTROPHES or unicodedata.category(token[0]) in ("Ps", "Pi"):
             return "right"
@@ -136,11 +166,11 @@ def _usual_forms(chunks: Counter[str], first_chunks: Counter[str]) -> tuple[dict
             counts[token] += n
     forms: dict[str, str] = {}
     for token, _ in counts.most_common():
-        forms.setdefault(token.lower(), token)
+        forms.setdefault(lower(token), token)
     for chunk, _ in first_chunks.most_common():  # words seen only there, where the capital says nothing
         for token in split_chunk(chunk):
-            forms.setdefault(token.lower(), token)
-    return forms, len({token.lower() for token, n in counts.items() if n >= FREQUENT})
+            forms.setdefault(lower(token), token)
+    return forms, len({lower(token) for token, n in counts.items() if n >= FREQUENT})
 
 
 def _usual_spacing(chunks: Counter[str]) -> dict[str, str]:

@@ -1,29 +1,65 @@
-"""The one way text enters the program: UTF-8 lines, plain or compressed, brought to one normal form."""
+"""The one way text enters the program: lines of a plain or compressed file, brought to one normal form."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from unmt.data.devanagari import has_devanagari, respell
 from unmt.errors import UserError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+MAX_LINE = 1_000_000  # characters; no more of a line is ever read
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_INVISIBLE = re.compile(
-    "[\ufeff\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060]"
-)  # marks for layout, not joiners
+_INVISIBLE = re.compile("[\ufeff\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060]")  # layout marks, not joiners
+
+# Text is decoded in blocks, so an exception would not tell the line. A bad byte is marked and found later.
+_BAD_BYTE = re.compile("\0\udc00(..)")
+codecs.register_error("unmt", lambda error: (f"\0\udc00{error.object[error.start]:02x}", error.end))  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    name: str = "utf-8"
+    option: str = ""  # the one with which the user sets it, if any
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.name)
+        except LookupError:
+            raise UserError(f"{self.option}={self.name}: unknown; try utf-8, utf-16 or cp1252") from None
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.name).name == "utf-8"
+
+    @property
+    def advice(self) -> str:
+        return "save the file as UTF-8" + (
+            f", or give its encoding with {self.option}" if self.option else ""
+        )
+
+
+UTF8 = Encoding()
 
 
 def normalize(line: str) -> str:
     """NFC with single spaces. Nothing is left in the result that any program would take for a line break."""
     line = _CONTROL.sub(" ", _INVISIBLE.sub("", line))
-    return " ".join(unicodedata.normalize("NFC", line).split())
+    line = " ".join(unicodedata.normalize("NFC", line).split())
+    while has_devanagari(line) and (respelt := respell(line)) != line:
+        line = unicodedata.normalize("NFC", respelt)
+    return line
 
 
 def open_binary(path: Path, mode: str = "rb") -> IO[bytes]:
@@ -31,33 +67,43 @@ def open_binary(path: Path, mode: str = "rb") -> IO[bytes]:
     return OPENERS.get(path.suffix.lower(), open)(path, mode)
 
 
-def decode_lines(raw_lines: Iterable[bytes], name: str) -> Iterator[str]:
-    """Decode lines as they are, less the line ending. Reading bytes means that only LF ends a line."""
-    for number, raw in enumerate(raw_lines, 1):
+def decode_lines(file: IO[bytes], name: str, encoding: Encoding = UTF8) -> Iterator[str]:
+    """The lines as they are, less the line ending. Only LF ends a line."""
+    with io.TextIOWrapper(file, encoding.name, errors="unmt", newline="\n") as text:
         try:
-            line = raw.decode("utf-8")
-        except UnicodeDecodeError as error:
-            problem = f"byte 0x{raw[error.start]:02x} is not UTF-8"
-            raise UserError(f"{name}, line {number}: {problem}; save the file as UTF-8") from None
-        if "\0" in line:
-            raise UserError(f"{name}, line {number}: NUL byte, as in UTF-16; save the file as UTF-8")
-        if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
-            raise UserError(f"{name}: its lines end in CR alone; save the file with LF or CRLF line ends")
-        yield line.removeprefix("\ufeff").rstrip("\r\n")
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 2), ""), 1):
+                if number == 1 and not line.endswith("\n") and line.count("\r") > 1 and "\0" not in line:
+                    raise UserError(f"{name}: its lines end in CR alone; save the file with LF or CRLF")
+                if "\0" in line and (problem := _misread(line, number, encoding)):
+                    raise UserError(f"{name}, line {number}: {problem}; {encoding.advice}")
+                if len(line) > MAX_LINE and len(line.removesuffix("\n").removesuffix("\r")) > MAX_LINE:
+                    raise UserError(
+                        f"{name}, line {number}: over {MAX_LINE:,} characters; "
+                        "put one sentence or paragraph on each line"
+                    )
+                yield line.removeprefix("\ufeff").rstrip("\r\n")
+        except UnicodeError as error:  # utf-16 and utf-32 without their byte-order mark
+            raise UserError(f"{name}, line 1: {error}; {encoding.advice}") from None
 
 
-def read_raw_lines(path: Path) -> Iterator[str]:
+def _misread(line: str, number: int, encoding: Encoding) -> str | None:
+    if bad := _BAD_BYTE.search(line):
+        return f"byte 0x{bad[1]} is not {encoding.name.upper()}"
+    # UTF-16 has a NUL beside its first line break at the latest. A later one is a stray control character.
+    return "NUL byte, as in UTF-16" if number <= 2 else None
+
+
+def read_raw_lines(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:
     """The lines of a file whose spacing matters, such as a table."""
     try:
-        with open_binary(path) as file:
-            yield from decode_lines(file, str(path))
+        yield from decode_lines(open_binary(path), str(path), encoding)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise UserError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:
     """The normalised lines of a text file, blank ones included."""
-    return map(normalize, read_raw_lines(path))
+    return map(normalize, read_raw_lines(path, encoding))
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

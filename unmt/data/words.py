@@ -15,13 +15,14 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from unmt.data import devanagari
 from unmt.data.ragged import Ragged
 from unmt.data.text import read_raw_lines, write_lines
 
 APOSTROPHES = "'’"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"  # a token per character
 UNSPACED_CHARACTER = regex.compile(UNSPACED)
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d]--{UNSPACED}]"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d]--{UNSPACED}--[{devanagari.LETTERS}]]"
 _ADDRESS = "|".join(
     [
         r"(?:[A-Za-z]{2,12}://|www\.)\S*[\w/=]",
@@ -30,14 +31,20 @@ _ADDRESS = "|".join(
     ]
 )
 _WORD = rf"(?:(?<![\w)])[-+−](?=\d))?{_LETTER}+(?:(?:[-{APOSTROPHES}]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"
-_TOKEN = regex.compile(rf"({_ADDRESS})|({_WORD})|\.{{2,}}|\X", regex.V1)
+# Devanagari joins postpositions to numbers, Latin names and closing quotes (2019मा), so its words end with the script.
+_SYLLABLE = rf"[[{devanagari.LETTERS}]&&\p{{L}}]\p{{M}}*"
+_DEVANAGARI_RUN = rf"[{devanagari.LETTERS}][{devanagari.LETTERS}\p{{M}}\u200c\u200d\u02bc]*"
+_DEVANAGARI_WORD = (
+    rf"(?:(?:{_SYLLABLE}){{1,3}}\.){{2,}}|{_DEVANAGARI_RUN}(?:-{_DEVANAGARI_RUN})*"  # यू.एस. is one
+)
+_TOKEN = regex.compile(rf"({_ADDRESS})|({_WORD})|{_DEVANAGARI_WORD}|\.{{2,}}|\X", regex.V1)
 _CLITIC = regex.compile(rf"([^{APOSTROPHES}]+)([{APOSTROPHES}])([^{APOSTROPHES}]+)")
 _LITERAL = regex.compile(rf"{_ADDRESS}|.*\d.*")
 
 
 def split_chunk(chunk: str) -> tuple[str, ...]:
     """The tokens of a run of text without spaces. Joined, they give the chunk back."""
-    if chunk.isalpha() and max(chunk) < "\u0e00":  # most are one word; the unspaced scripts start with Thai
+    if chunk.isalpha() and max(chunk) < "\u0900":  # most are one word; scripts with own rules start here
         return (chunk,)
     return _split(chunk) if len(chunk) <= 24 else _split.__wrapped__(chunk)  # long ones hardly recur
 
@@ -59,9 +66,14 @@ def tokenize(line: str) -> list[str]:
     return [token for chunk in line.split() for token in split_chunk(chunk)]
 
 
+def lower(text: str) -> str:
+    """Python lowers İ to i and a combining dot, which would part "İki" from "iki"."""
+    return text.replace("İ", "i").lower()
+
+
 def lower_tokens(line: str) -> list[str]:
     """The tokens that word-based models see."""
-    return [token.lower() for token in tokenize(line)]
+    return [lower(token) for token in tokenize(line)]
 
 
 def is_literal(token: str) -> bool:
