@@ -12,7 +12,9 @@ OWN = "data=text data.src=de data.tgt=cs data.mono_tgt=mono.cs"
         (f"{OWN} data.mono_src=gone.txt", r"data\.mono_src: gone\.txt not found"),
         (f"{OWN} data.mono_src=empty", "empty has no sentences"),
         (f"{OWN} data.mono_src=test.de", r"test\.de has only 50 distinct sentences"),
-        (f"{OWN} data.mono_src=latin1", r"latin1, line 2: .* not UTF-8"),
+        (f"{OWN} data.mono_src=latin1", r"latin1, line 2: .* not UTF-8.* data\.encoding"),
+        (f"{OWN} data.mono_src=mono.de data.encoding=nonsense", r"data\.encoding=nonsense: unknown"),
+        (f"{OWN} data.mono_src=endless", "endless, line 1: over 1,000,000 characters"),
         (f"{OWN} data.mono_src=mono.de data.test=short", r"short\.cs has 1 lines but short\.de has 2"),
         (f"{OWN} data.mono_src=mono.de data.valid=gone", r"data\.valid: gone\.cs not found"),
         (f"{OWN} data.mono_src=mono.de system=smt", r"needs data\.parallel"),
@@ -48,6 +50,7 @@ def test_bad_input_gets_one_line_before_anything_is_trained_or_written(
 ):
     monkeypatch.chdir(files)
     contents = {"empty": b"\n \n", "latin1": b"ok\nGr\xf6\xdfe\n", "short.de": b"a\nb\n", "short.cs": b"a\n"}
+    contents["endless"] = b"word " * 300_000
     for name, content in contents.items():
         (files / name).write_bytes(content)
     (files / "out").mkdir()

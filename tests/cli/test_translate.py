@@ -1,7 +1,9 @@
+import gzip
 import json
 import shutil
 import subprocess
 import sys
+import unicodedata
 
 import pytest
 
@@ -26,6 +28,20 @@ def test_n_lines_in_n_lines_out_from_a_moved_folder(model, translate, tmp_path):
         == f"{one}\n\n\n{one} {two}\n12:30\n{two}\n"
     )
     assert translate(b"", moved, "--from", "de") == ""
+
+
+def test_files_as_people_save_them_translate_as_the_clean_one(usmt, translate, tmp_path):
+    text, model = "".join(f"{line}\n" for line in SENTENCES[:10]), (usmt / "model", "--to", "cs")
+    expected = translate(text.encode(), *model)
+    messy = unicodedata.normalize("NFD", text).replace(" ", "\u00a0").replace("\n", "\r\n").rstrip()
+    assert translate(messy.encode("utf-8-sig"), *model) == expected
+    assert translate(messy.encode("utf-16"), *model, "--encoding", "utf-16") == expected
+    (tmp_path / "Bücher (1).gz").write_bytes(gzip.compress(text.encode("cp1252")))
+    assert translate(b"", *model, "--input", tmp_path / "Bücher (1).gz", "--encoding", "cp1252") == expected
+    with pytest.raises(SystemExit, match=r"\(1\)\.gz, line \d+: .* --encoding"):
+        translate(b"", *model, "--input", tmp_path / "Bücher (1).gz")
+    with pytest.raises(SystemExit, match="standard input, line 2: over 1,000,000 characters"):
+        translate(b"Hund\n" + b"Hund " * 300_000, *model)
 
 
 def test_a_line_does_not_depend_on_its_neighbours(model):
@@ -65,6 +81,8 @@ def test_an_exported_model_decodes_as_a_moses_model(usmt, translate, tmp_path):
     text, score = output.split("\t")
     expected = package.load(usmt / "model").translate(SENTENCES[0], "de", "cs")
     assert text.replace(" ", "") == expected.lower().replace(" ", "") and float(score) < 1e3
+    with pytest.raises(SystemExit, match="line 1: over 1,000 tokens"):
+        translate(b"hund " * 1001, tmp_path / "out/de-cs/moses.ini", "--tokenized")
 
 
 def test_a_phrase_model_needs_no_torch(usmt):

@@ -2,25 +2,29 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from unmt.data.text import decode_lines
+from unmt.data.text import Encoding, decode_lines, read_raw_lines
 from unmt.errors import UserError
 from unmt.translators.folder import load
 
 Translate = Callable[[Iterable[str]], Iterable[str]]
 
+MAX_TOKENIZED = 1000  # tokens; such a line is decoded whole, and the search's memory grows with it
+
 
 def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(
-        prog="unmt translate", description="Translate standard input, line by line."
+        prog="unmt translate", description="Translate standard input or a file, line by line, into UTF-8."
     )
     parser.add_argument("model", type=Path, help="a model folder, or a moses.ini")
     parser.add_argument("--from", dest="src", metavar="LANGUAGE", help="the language of the input")
     parser.add_argument("--to", dest="tgt", metavar="LANGUAGE", help="the language of the output")
+    parser.add_argument("--input", type=Path, metavar="FILE", help="plain, .gz, .bz2 or .xz")
+    parser.add_argument("--encoding", default="utf-8", help="of the input, such as utf-16 or cp1252")
     parser.add_argument("--beam", type=int, help="hypotheses kept by the search; fewer are quicker")
     moses = parser.add_argument_group("for a moses.ini")
     moses.add_argument(
@@ -31,14 +35,30 @@ def main(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     if options.beam is not None and options.beam < 1:
         raise UserError(f"--beam {options.beam}: must be at least 1")
+    encoding, name = Encoding(options.encoding, "--encoding"), str(options.input or "standard input")
 
     translate = _moses(options) if options.model.is_file() else _model_folder(options)
-    lines = decode_lines(sys.stdin.buffer, "standard input")
-    typed = sys.stdin.isatty() and not options.nbest  # someone waits for each line
+    lines = (
+        read_raw_lines(options.input, encoding)
+        if options.input
+        else decode_lines(sys.stdin.buffer, name, encoding)
+    )
+    if options.tokenized:
+        lines = _short_lines(lines, name)
+    typed = not (options.input or options.nbest) and sys.stdin.isatty()  # someone waits for each line
     for chunk in ([line] for line in lines) if typed else [lines]:
         for line in translate(chunk):
             sys.stdout.buffer.write(f"{line}\n".encode())
         sys.stdout.buffer.flush()
+
+
+def _short_lines(lines: Iterable[str], name: str) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if len(line.split()) > MAX_TOKENIZED:
+            raise UserError(
+                f"{name}, line {number}: over {MAX_TOKENIZED:,} tokens; put one sentence on each line"
+            )
+        yield line
 
 
 def _model_folder(options: argparse.Namespace) -> Translate:

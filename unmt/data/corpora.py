@@ -1,13 +1,15 @@
 """The files of a language pair, and the checks that they pass before anything is trained."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from unmt.data.text import OPENERS, read_lines
+from unmt.data.text import OPENERS, UTF8, Encoding, normalize, read_lines, read_raw_lines
 from unmt.errors import UserError
 
 Files = Mapping[str, Path]  # by language
+
+ENCODING_OPTION = "data.encoding"
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Corpora:
         return tuple(files[code] for files in (self.valid, self.test) for code in languages if code in files)
 
 
-def find_aligned(setting: str, prefix: Path, languages: Iterable[str]) -> Files:
+def find_aligned(setting: str, prefix: Path, languages: Iterable[str], encoding: Encoding = UTF8) -> Files:
     """`PREFIX.language` for each language, plain or compressed, checked to have as many lines each."""
     files = {}
     for language in languages:
@@ -33,22 +35,30 @@ def find_aligned(setting: str, prefix: Path, languages: Iterable[str]) -> Files:
         if not found:
             raise UserError(f"{setting}: {plain} not found, nor with {', '.join(OPENERS)}")
         files[language] = found[0]
-    sizes = {path: _count_lines(path) for path in files.values()}
+    sizes = {path: _count_lines(path, encoding) for path in files.values()}
     if len(set(sizes.values())) > 1:
         counts = " but ".join(f"{path} has {size:,} lines" for path, size in sizes.items())
         raise UserError(f"{setting}: {counts}")
     return files
 
 
-def read_aligned(files: Files) -> dict[str, list[str]]:
+def aligned_rows(files: Files) -> Iterator[tuple[str, ...]]:
     """The lines of checked files, which may differ only in their blank last lines."""
-    rows = list(zip(*map(read_lines, files.values()), strict=False))
+    return zip(*map(read_lines, files.values()), strict=False)
+
+
+def read_aligned(files: Files) -> dict[str, list[str]]:
+    """`aligned_rows` in memory, by language: for test sets and other small files."""
+    rows = list(aligned_rows(files))
     return {language: [row[i] for row in rows] for i, language in enumerate(files)}
 
 
-def _count_lines(path: Path) -> int:
+def _count_lines(path: Path, encoding: Encoding) -> int:
     """Up to the last line with text."""
-    count = max((number for number, line in enumerate(read_lines(path), 1) if line), default=0)
+    count = 0
+    for number, line in enumerate(read_raw_lines(path, encoding), 1):
+        if line[:1].isalnum() or normalize(line):
+            count = number
     if not count:
         raise UserError(f"{path} is empty")
     return count

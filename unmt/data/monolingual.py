@@ -24,11 +24,12 @@ def training_sentences(
             if sentence in excluded:
                 dropped["validation or test sentences"] += 1
             else:
-                yield from split_to_fit(sentence, _fits)
+                yield from split_clauses(sentence)
 
 
-def _fits(sentence: str) -> bool:
-    return len(sentence) <= MAX_CHARACTERS and sentence.count(" ") < MAX_WORDS
+def split_clauses(sentence: str) -> Iterator[str]:
+    """The sentence itself, unless it is too long to train on."""
+    return split_to_fit(sentence, lambda part: len(part) <= MAX_CHARACTERS and part.count(" ") < MAX_WORDS)
 
 
 def choose_held_out(sentences: Iterable[str], name: str) -> list[str]:

@@ -1,20 +1,22 @@
 """Where a job's files come from: the choices of `data=`."""
 
-import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-import pooch
 from pydantic import StringConstraints
 
 from unmt.data import demo
-from unmt.data.corpora import Corpora, Files, find_aligned
+from unmt.data.corpora import ENCODING_OPTION, Corpora, Files, find_aligned
+from unmt.data.downloads import Download, data_folder
+from unmt.data.sgml import find_sgml
+from unmt.data.text import Encoding
 from unmt.errors import UserError
 from unmt.options import Count, Natural
 from unmt.pipeline.cache import Cache
-from unmt.stages.text import DemoText, DisjointHalves
+from unmt.stages.text import DemoText, DisjointHalves, Utf8Copy
+from unmt.stages.wmt import SgmlText
 
 Language = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$")]
 
@@ -111,14 +113,16 @@ class Text(Source):
     parallel_src: Path | None = None  # for system=pivot, the prefixes of src-pivot and pivot-tgt text
     parallel_tgt: Path | None = None
     mono_pivot: Path | None = None
+    encoding: str = "utf-8"  # of all these files, by Python's name for it
 
     def locate(self, cache: Cache) -> Corpora:
         prefixes = {"parallel": self.parallel, "valid": self.valid, "test": self.test}
         parallel, valid, test = (
-            find_aligned(f"data.{name}", prefix, self.languages) if prefix else {}
+            self._aligned(name, prefix, self.languages, cache) if prefix else {}
             for name, prefix in prefixes.items()
         )
-        return Corpora(self.pair("mono", self.mono_src, self.mono_tgt), parallel, valid, test)
+        monolingual = self._as_utf8(self.pair("mono", self.mono_src, self.mono_tgt), cache)
+        return Corpora(monolingual, parallel, valid, test)
 
     def add_pivot(self, corpora: Corpora, pivot: str, cache: Cache) -> Corpora:
         legs = []
@@ -129,9 +133,23 @@ class Text(Source):
                 raise UserError(
                     f"data.parallel_{side} must be the prefix of PREFIX.{code} and PREFIX.{pivot}"
                 )
-            legs.append(find_aligned(f"data.parallel_{side}", prefix, sorted((code, pivot))))
+            legs.append(self._aligned(f"parallel_{side}", prefix, sorted((code, pivot)), cache))
         own = {pivot: _regular_file("data.mono_pivot", self.mono_pivot)} if self.mono_pivot else {}
-        return replace(corpora, monolingual={**corpora.monolingual, **own}, legs=tuple(legs))
+        return replace(
+            corpora, monolingual={**corpora.monolingual, **self._as_utf8(own, cache)}, legs=tuple(legs)
+        )
+
+    def _aligned(self, name: str, prefix: Path, languages: list[str], cache: Cache) -> Files:
+        if sgml := find_sgml(prefix, languages):
+            return SgmlText(f"sgml.{name}", self._as_utf8(sgml, cache)).built(cache)
+        encoding = Encoding(self.encoding, ENCODING_OPTION)
+        return self._as_utf8(find_aligned(f"data.{name}", prefix, languages, encoding), cache)
+
+    def _as_utf8(self, files: Files, cache: Cache) -> Files:
+        if (encoding := Encoding(self.encoding, ENCODING_OPTION)).is_utf8:
+            return files
+        copies = {language: Utf8Copy(path, encoding, path.name) for language, path in files.items()}
+        return {language: cache.build(copy).output / copy.filename for language, copy in copies.items()}
 
 
 @dataclass(frozen=True)
@@ -172,12 +190,4 @@ class Multi30k(Source):
 
     @staticmethod
     def _fetch(name: str) -> Path:
-        folder = Path(os.environ.get("UNMT_DATA") or pooch.os_cache("unmt")).expanduser() / "multi30k"
-        try:
-            pooch.retrieve(MULTI30K_URL + name, MULTI30K_SHA256[name], name, folder)
-        except (OSError, ValueError) as error:
-            raise UserError(
-                f"{folder / name} is missing or damaged, and downloading {MULTI30K_URL}{name} failed "
-                f"({type(error).__name__}); UNMT_DATA names the folder that holds multi30k/"
-            ) from None
-        return folder / name
+        return Download(MULTI30K_URL + name, data_folder("multi30k") / name, MULTI30K_SHA256[name]).fetch()

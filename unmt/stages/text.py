@@ -1,7 +1,9 @@
 """Stages that prepare text for every system."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -10,15 +12,33 @@ import numpy as np
 
 from unmt.console import progress
 from unmt.data import demo
-from unmt.data.corpora import Files, read_aligned
+from unmt.data.corpora import ENCODING_OPTION, Files, aligned_rows, read_aligned
 from unmt.data.monolingual import choose_held_out, training_sentences
 from unmt.data.orthography import Orthography
+from unmt.data.parallel import training_pairs
 from unmt.data.sentences import split_sentences
-from unmt.data.text import read_lines, read_raw_lines, write_lines
+from unmt.data.text import Encoding, read_lines, read_raw_lines, write_lines
 from unmt.data.words import WordCorpus, count_words
+from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
 
 SAMPLE = 1_000_000  # sentences per language from which orthography and subwords are learnt
+
+
+@dataclass(frozen=True)
+class Utf8Copy(Stage):
+    """A user's file in another encoding as UTF-8, which is all that later stages read."""
+
+    file: Path
+    encoding: Encoding
+    filename: str  # the original's, so that later messages still name it
+
+    @property
+    def name(self) -> str:
+        return f"utf8.{self.filename}"
+
+    def run(self, work: Workspace) -> None:
+        write_lines(work.output / self.filename, read_raw_lines(self.file, self.encoding))
 
 
 @dataclass(frozen=True)
@@ -29,6 +49,8 @@ class Monolingual(Stage):
     files: tuple[Path, ...]  # a line that an earlier file has is not taken again
     excluded: tuple[Path, ...]  # validation and test files
 
+    version = 2
+
     @property
     def name(self) -> str:
         return f"text.{self.language}"
@@ -37,7 +59,8 @@ class Monolingual(Stage):
         excluded = _sentences_in(self.excluded)
         dropped: Counter[str] = Counter()
         everything = work.scratch / "sentences.txt"
-        write_lines(everything, training_sentences(progress(self._lines(), self.name), excluded, dropped))
+        lines = progress(self._lines(dropped), self.name)
+        write_lines(everything, training_sentences(lines, excluded, dropped))
         held_out = dict.fromkeys(
             choose_held_out(read_raw_lines(everything), " and ".join(map(str, self.files)))
         )
@@ -55,10 +78,18 @@ class Monolingual(Stage):
             "dropped": dict(dropped),
         }
 
-    def _lines(self) -> Iterator[str]:
-        for number, path in enumerate(self.files):
-            earlier = {line for other in self.files[:number] for line in read_lines(other)}
-            yield from (line for line in read_lines(path) if line not in earlier)
+    def _lines(self, dropped: Counter[str]) -> Iterator[str]:
+        earlier: set[int] = set()
+        for number, path in enumerate(self.files, 1):
+            own = set()
+            for line in read_lines(path, Encoding(option=ENCODING_OPTION)):
+                if line and earlier and _fingerprint(line) in earlier:
+                    dropped["lines that the parallel text has too"] += 1
+                    continue
+                if number < len(self.files):
+                    own.add(_fingerprint(line))
+                yield line
+            earlier |= own
 
     @staticmethod
     def sentences(folder: Path) -> Iterator[str]:
@@ -94,6 +125,8 @@ class ParallelText(PairedText):
     excluded: tuple[Path, ...]
     texts: Mapping[str, Monolingual]  # for their held-out sentences
 
+    version = 2
+
     @property
     def name(self) -> str:
         return f"parallel.{'+'.join(self.files)}"
@@ -103,20 +136,24 @@ class ParallelText(PairedText):
         return f"parallel text ({'-'.join(self.files)})"
 
     def run(self, work: Workspace) -> Facts:
-        excluded, text = _sentences_in(self.excluded), read_aligned(self.files)
-        excluded.update(*(Monolingual.held_out(work.folder_of(stage)) for stage in self.texts.values()))
-        pairs = list(zip(*text.values(), strict=True))
-        kept = [
-            pair
-            for pair in pairs
-            if all(line and excluded.isdisjoint(split_sentences(line)) for line in pair)
-        ]
-        for side, language in enumerate(text):
-            write_lines(work.output / f"text.{language}", (pair[side] for pair in kept))
-        return {
-            "pairs": len(kept),
-            "dropped": {"blank, validation, test or held-out pairs": len(pairs) - len(kept)},
-        }
+        held_out = {s for stage in self.texts.values() for s in Monolingual.held_out(work.folder_of(stage))}
+        dropped: Counter[str] = Counter()
+        lines, kept = progress(aligned_rows(self.files), self.name), 0
+        with ExitStack() as stack:
+            sides = [stack.enter_context((work.output / f"text.{code}").open("wb")) for code in self.files]
+            for pair in training_pairs(lines, _sentences_in(self.excluded), held_out, dropped):
+                kept += 1
+                for side, line in zip(sides, pair, strict=True):
+                    side.write(f"{line}\n".encode())
+        if not kept:
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+            names = " and ".join(map(str, self.files.values()))
+            raise UserError(f"{names} have no pair to train on, only {reasons}")
+        return {"pairs": kept, "dropped": dict(dropped)}
+
+
+def _fingerprint(line: str) -> int:
+    return int.from_bytes(hashlib.blake2b(line.encode(), digest_size=10).digest())
 
 
 def _sentences_in(files: tuple[Path, ...]) -> set[str]:
@@ -128,6 +165,8 @@ class Words(Stage):
     """A language's training sentences as word ids."""
 
     text: Monolingual
+
+    version = 2
 
     @property
     def name(self) -> str:
