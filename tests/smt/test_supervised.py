@@ -39,6 +39,13 @@ def test_learns_both_directions(models):
     assert bleu(models[1], "en", "de") > 50
 
 
+def test_shards_and_a_bounded_table_still_learn(models, lms):
+    size = len(models[0].table) // 2
+    bounded = train_supervised(corpora(TRAIN), lms, SupervisedSettings(shard=500, max_phrase_pairs=size))
+    assert len(bounded[0].table) == size
+    assert bleu(bounded[0], "de", "en") > 55
+
+
 def test_mert_repairs_bad_weights(models):
     spoilt = models[0].with_weights(word_penalty=-4, distortion=-0.3)
     tuned = tune(spoilt, *corpora(VALID), NARROW, np.random.default_rng(0), iterations=4, nbest=30)

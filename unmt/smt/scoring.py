@@ -28,9 +28,7 @@ class PhrasePairs:
     def extract(cls, text: AlignedText, max_length: int) -> "PhrasePairs":
         source, target = extract(text, max_length)
         source_ids, target_ids = thread_map(Spans.phrase_ids, (source, target))
-        keys, pair = np.unique(source_ids * (target_ids.max(initial=0) + 1) + target_ids, return_inverse=True)
-        example = np.empty(len(keys), np.int64)
-        example[pair] = np.arange(len(pair))
+        pair, example = distinct_pairs(source_ids, target_ids)
         return cls(text, source, target, pair, example, source_ids[example], target_ids[example])
 
     def reversed(self) -> "PhrasePairs":
@@ -41,19 +39,40 @@ class PhrasePairs:
     def counts(self, occurrences: NDArray[np.bool_] | slice = slice(None)) -> NDArray[np.int64]:
         return np.bincount(self.pair[occurrences], minlength=len(self.example))
 
-    def reordering(self, chosen: NDArray[np.int64] | slice = slice(None)) -> tuple[NDArray, NDArray]:
-        """msd-bidirectional-fe log probabilities: (chosen pairs, 6), and the (6,) of a pair never seen.
+    def orientation_counts(self) -> NDArray[np.int32]:
+        """[pairs, before or after, orientation]"""
+        counts = np.empty((len(self.example), 2, 3), np.int32)
+        for end, orientation in enumerate(orientations(self.text, self.source, self.target)):
+            counts[:, end] = np.bincount(3 * self.pair + orientation, minlength=3 * len(counts)).reshape(
+                -1, 3
+            )
+        return counts
 
-        The former are smoothed towards the latter, which are those of all occurrences together.
-        """
-        seen, unseen = [], []
-        for orientation in orientations(self.text, self.source, self.target):
-            counts = np.bincount(3 * self.pair + orientation, minlength=3 * len(self.example)).reshape(-1, 3)
-            overall = (np.bincount(orientation, minlength=3) + 1) / (len(orientation) + 3)
-            smoothed = counts[chosen] + REORDERING_PRIOR * overall
-            seen.append(np.log(smoothed / smoothed.sum(axis=1, keepdims=True), dtype=np.float32))
-            unseen.append(np.log(overall, dtype=np.float32))
-        return np.hstack(seen), np.hstack(unseen)
+    def reordering(self, chosen: NDArray[np.int64] | slice = slice(None)) -> tuple[NDArray, NDArray]:
+        return reordering(self.orientation_counts(), chosen)
+
+
+def distinct_pairs(source_ids: NDArray, target_ids: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each row the number of its pair, and for each pair one of its rows."""
+    keys, pair = np.unique(source_ids * (target_ids.max(initial=0) + 1) + target_ids, return_inverse=True)
+    example = np.empty(len(keys), np.int64)
+    example[pair] = np.arange(len(pair))
+    return pair, example
+
+
+def reordering(counts: NDArray[np.int32], chosen: NDArray | slice = slice(None)) -> tuple[NDArray, NDArray]:
+    """msd-bidirectional-fe log probabilities: (chosen pairs, 6), and the (6,) of a pair never seen.
+
+    The former are smoothed towards the latter, which are those of all occurrences together.
+    """
+    seen, unseen = [], []
+    for end in range(2):
+        totals = counts[:, end].sum(axis=0)
+        overall = (totals + 1) / (totals.sum() + 3)
+        smoothed = counts[chosen, end] + REORDERING_PRIOR * overall
+        seen.append(np.log(smoothed / smoothed.sum(axis=1, keepdims=True), dtype=np.float32))
+        unseen.append(np.log(overall, dtype=np.float32))
+    return np.hstack(seen), np.hstack(unseen)
 
 
 def discounted(

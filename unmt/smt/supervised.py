@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from unmt.data.words import WordCorpus
 from unmt.errors import UserError
@@ -13,8 +14,9 @@ from unmt.smt.decoder import Search
 from unmt.smt.lexical import conditional, lexical_weights, link_counts
 from unmt.smt.lm import LanguageModel
 from unmt.smt.model import DistortionLimit, PhraseModel, weight_vector
+from unmt.smt.phrase_counts import PhraseCounts
 from unmt.smt.phrase_table import PhraseTable
-from unmt.smt.scoring import PhrasePairs, kneser_ney
+from unmt.smt.scoring import kneser_ney, reordering
 from unmt.smt.threads import thread_map
 from unmt.smt.tuning import tune
 
@@ -27,16 +29,38 @@ class SupervisedSettings:
     max_phrase_length: Count = 5
     distortion_limit: DistortionLimit = 6
     tuning_iterations: Natural = 5  # of MERT, if there is a validation set
+    shard: Count = 500_000  # sentence pairs aligned at a time, at most
+    max_phrase_pairs: Count = 50_000_000  # beyond this the rarest are dropped
 
 
-def _usable(corpora: tuple[WordCorpus, WordCorpus], longest: int, name: str) -> list[WordCorpus]:
+def usable_rows(corpora: tuple[WordCorpus, WordCorpus], longest: int) -> NDArray[np.int64]:
     a, b = (corpus.sentences.lengths for corpus in corpora)
-    if len(a) != len(b):
-        raise UserError(f"the {name} text has {len(a)} sentences on one side and {len(b)} on the other")
-    rows = np.flatnonzero((np.minimum(a, b) > 0) & (np.maximum(a, b) <= longest))
-    if not len(rows):
+    return np.flatnonzero((np.minimum(a, b) > 0) & (np.maximum(a, b) <= longest))
+
+
+def _checked_rows(corpora: tuple[WordCorpus, WordCorpus], longest: int, name: str) -> NDArray[np.int64]:
+    a, b = (len(corpus.sentences) for corpus in corpora)
+    if a != b:
+        raise UserError(f"the {name} text has {a} sentences on one side and {b} on the other")
+    if not len(rows := usable_rows(corpora, longest)):
         raise UserError(f"the {name} text has no pair with 1 to max_sentence_length={longest} words a side")
-    return [WordCorpus(corpus.words, corpus.sentences.take(rows)) for corpus in corpora]
+    return rows
+
+
+def _count(
+    corpora: tuple[WordCorpus, WordCorpus], rows: NDArray[np.int64], settings: SupervisedSettings
+) -> tuple[PhraseCounts, csr_array]:
+    """Phrase pairs and word links. Every shard is spread over the whole corpus, so none has a subject to itself."""
+    (a, b), shards = corpora, -(-len(rows) // settings.shard)
+    pairs, links = None, csr_array((len(a.words) + 1, len(b.words) + 1))
+    for shard in range(shards):
+        text = align(a.sentences.take(rows[shard::shards]), b.sentences.take(rows[shard::shards]))
+        links += link_counts(text, len(a.words), len(b.words))
+        found = PhraseCounts.extract(text, settings.max_phrase_length)
+        pairs = (pairs + found if pairs else found).most_common(settings.max_phrase_pairs)
+        del found
+    assert pairs
+    return pairs, links
 
 
 def train_supervised(
@@ -50,16 +74,16 @@ def train_supervised(
 
     A table's columns are p(source | target), lex(source | target), p(target | source), lex(target | source).
     """
-    a, b = _usable(corpora, settings.max_sentence_length, "parallel")
-    held_out = _usable(validation, settings.max_sentence_length, "validation") if validation else None
-    text = align(a.sentences, b.sentences)
-    pairs = PhrasePairs.extract(text, settings.max_phrase_length)
-    links = link_counts(text, len(a.words), len(b.words))
-    phrases = pairs.source.words(pairs.example), pairs.target.words(pairs.example)
-    views, word_counts, counts = (pairs, pairs.reversed()), (links, links.T), pairs.counts()
+    rows = _checked_rows(corpora, settings.max_sentence_length, "parallel")
+    held_out = []
+    if validation:
+        usable = _checked_rows(validation, settings.max_sentence_length, "validation")
+        held_out = [WordCorpus(corpus.words, corpus.sentences.take(usable)) for corpus in validation]
+    pairs, links = _count(corpora, rows, settings)
+    phrases, word_counts, counts = pairs.phrases, (links, links.T), pairs.counts
 
     def score(side: int) -> list[NDArray[np.float32]]:
-        probabilities = kneser_ney(counts, views[side].source_ids, views[side].target_ids)
+        probabilities = kneser_ney(counts, pairs.ids[side], pairs.ids[1 - side])
         lexical = lexical_weights(conditional(word_counts[side]), phrases[side], phrases[1 - side])
         return [np.log(probabilities, dtype=np.float32), lexical]
 
@@ -67,7 +91,8 @@ def train_supervised(
 
     def build(side: int) -> PhraseModel:
         columns = np.column_stack(scores[1 - side] + scores[side])
-        table = PhraseTable.build(phrases[side], phrases[1 - side], columns, views[side].reordering()[0])
+        orders = reordering(pairs.orientations[:, side])[0]
+        table = PhraseTable.build(phrases[side], phrases[1 - side], columns, orders)
         words = corpora[side].words, corpora[1 - side].words
         return PhraseModel(*words, table, lms[1 - side], weight_vector(table), settings.distortion_limit)
 
