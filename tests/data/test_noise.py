@@ -38,6 +38,27 @@ def test_whole_words_are_dropped_or_blanked_and_something_is_left(rows, seed):
         assert all(word == [MASK] or word in before for word in after)
 
 
+@given(sentences, st.integers(0, 99))
+def test_no_noise_changes_nothing(rows, seed):
+    assert noised(WordNoise(1, 0, 0), rows, seed) == rows
+
+
+@given(sentences, st.integers(0, 99))
+def test_a_sentences_noise_does_not_depend_on_those_after_it(rows, seed):
+    noise = WordNoise(3, 0.3, 0.3)
+    assert noised(noise, rows, seed)[:1] == noised(noise, rows[:1], seed)
+
+
+@given(st.lists(st.integers(0, 30), max_size=60), st.floats(0.01, 1), st.integers(0, 99))
+def test_masking_changes_only_chosen_ordinary_tokens(tokens, rate, seed):
+    tokens = np.array(tokens, np.int32)
+    corrupted, chosen = mask_tokens(tokens, rate, 31, np.random.default_rng(seed))
+    ordinary = tokens > MASK
+    assert chosen.sum() == np.ceil(rate * ordinary.sum()) and ordinary[chosen].all()
+    assert (corrupted == tokens)[~chosen].all()
+    assert ((corrupted >= MASK) & (corrupted < 31))[chosen].all()
+
+
 def test_noise_rates():
     rows = [[[10 + 2 * i] for i in range(20)]] * 1000
     seen = Counter(word == [MASK] for row in noised(WordNoise(3, 0.1, 0.1), rows, 0) for word in row)
