@@ -8,6 +8,7 @@ from typing import Any
 
 from unmt.cli.results import print_sample, score_test_set
 from unmt.embeddings.lexicon import precision
+from unmt.evaluation.accuracy import accuracy
 from unmt.evaluation.round_trip import review
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage, inputs
@@ -39,11 +40,13 @@ def measure(
         "supervision": ", ".join(supervision_of(output / "model")) or "none",
         "warnings": [warning for built in history.values() for warning in built.facts.get("warnings", [])],
     }
-    if kind_of(output / "model") == "language_model":
+    if kind_of(output / "model") in ("language_model", "classifier"):
         facts = cache.build(plan.model).facts
         metrics |= {"selection_score": facts["score"], "held_out": facts["held_out"]}
     else:
         _measure_translator(job, cache, output, metrics)
+    if kind_of(output / "model") == "classifier":
+        _measure_classifier(job, output, metrics)
     if plan.lexicons and dictionary:
         metrics["lexicon"] = {"-".join(job.direction): _score_lexicon(job, plan.lexicons, cache, dictionary)}
     metrics["stages"] = {
@@ -73,6 +76,32 @@ def _measure_translator(job: Job, cache: Cache, output: Path, metrics: dict[str,
     else:
         for sample in result.samples:
             print_sample(sample)
+
+
+def _measure_classifier(job: Job, output: Path, metrics: dict[str, Any]) -> None:
+    # Here, so that a phrase-based run never loads torch.
+    from unmt.recipes.labelled import LabelledCorpora
+    from unmt.stages.examples import Examples
+    from unmt.translators.classifier import Classifier
+
+    assert isinstance(job.corpora, LabelledCorpora)
+    classifier, test = Classifier.load(output / "model"), Examples.read(job.corpora.built.output, "test")
+    languages = sorted({example.language for example in test})
+    if unknown := [language for language in languages if not classifier.knows(language)]:
+        metrics["warnings"].append(
+            f"not scored, as the model was not pretrained on them: {', '.join(unknown)}"
+        )
+        log.warning(metrics["warnings"][-1])
+    metrics["test"] = {}
+    for language in filter(classifier.knows, languages):
+        examples = [example for example in test if example.language == language]
+        found = classifier.classify([example.texts for example in examples], language)
+        result = accuracy(found, [example.label for example in examples], classifier.labels[0])
+        metrics["test"][language] = result
+        print(
+            f"{language}: accuracy {result['accuracy']:.1f} on {len(examples):,} examples "
+            f"(majority baseline {result['majority']:.1f})"
+        )
 
 
 def _score_lexicon(
