@@ -5,3 +5,5 @@ defaults:
 
 dropout: null
 norm_epsilon: null
+shared_embeddings: null
+bert: null

@@ -99,3 +99,17 @@ def test_held_out_sentences_do_not_depend_on_the_order():
     text = [f"sentence {i}" for i in range(8000)]
     assert choose_held_out(text, "a") == choose_held_out(text[::-1], "a")
     assert len(set(choose_held_out(text, "a"))) == 120
+
+
+def test_the_first_frozen_round_has_synthetic_pairs_in_place_of_back_translation(files):
+    settings = TranslationObjectives(**PUBLISHED | {"frozen_rounds": 3})
+    pairs = [Pairs(src, 1 - src, *files, "synthetic") for src in range(2)]
+    stream = TranslationStream(settings, files, pairs, [(0, 1), (1, 0)], steps=12, tokens=200, seed=0)
+    objectives = [stream.batches(step, Shard())[0].objective for step in range(12)]
+    assert Counter(objectives[:4]) == {"synthetic": 2, "denoising": 2}
+    assert Counter(objectives[4:]) == {"back_translation": 4, "denoising": 4}
+
+
+def test_pretraining_keeps_to_the_chosen_languages(files):
+    stream = LmStream(LmObjectives("mlm", 0), files, [], 50, 400, seed=0, trained=[1])
+    assert all((batch.languages == 1).all() for step in range(4) for batch in stream.batches(step, Shard()))

@@ -74,7 +74,7 @@ def test_blocked_loss_equals_cross_entropy(smoothing):
 
 def test_back_translating_under_autocast_leaves_every_weight_trainable(model):
     with torch.autocast("cpu", torch.bfloat16):
-        translation_loss(model.train(), generate(model, SOURCES, 1, 0), 0, SOURCES, 1).backward()
+        translation_loss(model.train(), generate(model, SOURCES, 1, 0, 1), 0, SOURCES, 1).backward()
     assert model.training
     assert [name for name, p in model.named_parameters() if p.grad is None] == []
 

@@ -26,6 +26,7 @@ class LmObjectives:
     ]  # sentences are joined into rows this long; 0 keeps them apart
     mask_rate: Annotated[float, Gt(0), Le(1)] = 0.15
     temperature: Positive = 2.0  # a language is drawn in proportion to its size to the power 1 / temperature
+    languages: tuple[str, ...] = ()  # train on these alone; the vocabulary and perplexities still cover all
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,11 @@ class LmStream(Stream[LmBatch]):
         vocabulary: int,
         tokens: int,
         seed: int,
+        trained: Sequence[int] = (),
     ) -> None:
+        """`trained` has the numbers of `settings.languages`."""
         super().__init__(tokens, seed)
+        self.trained = list(trained or range(len(monolingual)))
         self.settings, self.monolingual, self.parallel, self.vocabulary = (
             settings,
             monolingual,
@@ -75,8 +79,8 @@ class LmStream(Stream[LmBatch]):
         return self._batch(objective, rows, np.full_like(rows.values, language), rows.positions(), rng, shard)
 
     def _sampled(self, number: int, rng: np.random.Generator, shard: Shard) -> LmBatch:
-        sizes = np.array([len(self.corpus(prefix).values) for prefix in self.monolingual])
-        language = take_turns((sizes / sizes.max()) ** (1 / self.settings.temperature), number)
+        sizes = np.array([len(self.corpus(prefix).values) for prefix in self.monolingual])[self.trained]
+        language = self.trained[take_turns((sizes / sizes.max()) ** (1 / self.settings.temperature), number)]
         prefix = self.monolingual[language]
         rows = self.draw(prefix, language, number, self.tokens // 2, shard)
         return self.batch_of(self.corpus(prefix).take(rows), language, rng, shard)

@@ -13,7 +13,7 @@ from unmt.data.noise import WordNoise
 from unmt.data.ragged import Ragged
 from unmt.data.streams import Pairs, Shard, Stream, take_turns
 from unmt.errors import UserError
-from unmt.options import Count, Fraction, Probability, Weight
+from unmt.options import Count, Fraction, Natural, Probability, Weight
 
 # Points of (fraction of the run, value), joined by lines.
 Curve = Annotated[tuple[tuple[Weight, Weight], ...], MinLen(1)]
@@ -41,11 +41,18 @@ class TranslationObjectives:
     tags: bool  # mark synthetic, back-translated and copied sources (Caswell et al. 2019)
     sampling_temperature: Weight  # of back-translation; 0 is greedy
     sampled_share: Fraction  # of the back-translated batches; the others are greedy
+    # Lample et al. (2018a): the run has this many rounds. In the first, synthetic pairs stand in for
+    # back-translation; in the others, a copy of the model that is frozen as the round starts does it.
+    frozen_rounds: Natural
+    adversarial_weight: Weight  # of fooling a discriminator that guesses the language from encoder states
     parallel_share: Curve | None = None  # of all updates; None follows the number of real pairs
 
     @property
     def noise(self) -> WordNoise:
         return WordNoise(self.word_shuffle, self.word_drop, self.word_blank)
+
+    def round_at(self, progress: float) -> int:
+        return int(progress * self.frozen_rounds)
 
     def shares(self, progress: float, parallel: float) -> dict[str, float]:
         """`parallel` is the real pairs' share unless `parallel_share` gives one."""
@@ -57,6 +64,8 @@ class TranslationObjectives:
             "copied": value_at(self.copied_share, progress),
         }
         others["back_translation"] = max(0, 1 - sum(others.values()))
+        if self.frozen_rounds and not self.round_at(progress):
+            others |= {"synthetic": others["synthetic"] + others["back_translation"], "back_translation": 0}
         scale = (1 - parallel) / sum(others.values())
         return {name: share * scale for name, share in others.items()} | {"parallel": parallel}
 
@@ -65,6 +74,12 @@ class TranslationObjectives:
         for name, curve in (("synthetic", self.synthetic_share), ("parallel", self.parallel_share or NEVER)):
             if name not in available and any(share for _, share in curve):
                 raise UserError(f"system.objectives.{name}_share: this run has no {name} pairs")
+        if self.frozen_rounds and "synthetic" not in available:
+            raise UserError("system.objectives.frozen_rounds: this run has no synthetic pairs for the first")
+        if not both_ways and self.adversarial_weight:
+            raise UserError(
+                "system.objectives.adversarial_weight: a model of one direction reads one language"
+            )
         if not both_ways and any(self.shares(x, 0)["back_translation"] for x in np.linspace(0, 1, 101)):
             raise UserError("system.objectives: a model of one direction cannot back-translate")
 

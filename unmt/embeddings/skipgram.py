@@ -57,8 +57,7 @@ class _Sentences:
                 yield words[values[at : min(at + LONGEST, end)]].tolist()
 
 
-def train_vectors(corpus: WordCorpus, settings: VectorSettings, seed: int) -> Vectors:
-    """Vectors for the most frequent words, then bigrams, then trigrams."""
+def _vocabulary(corpus: WordCorpus, settings: VectorSettings) -> dict[str, int]:
     frequent = np.argsort(-corpus.counts, kind="stable")[: settings.words]
     counts = {
         corpus.words[i]: int(corpus.counts[i]) for i in frequent if corpus.counts[i] >= settings.min_count
@@ -67,6 +66,18 @@ def train_vectors(corpus: WordCorpus, settings: VectorSettings, seed: int) -> Ve
         raise UserError(
             f"too little text for vectors: no word occurs vectors.min_count={settings.min_count} times"
         )
+    return counts
+
+
+def train_word_vectors(corpus: WordCorpus, settings: VectorSettings, seed: int) -> Vectors:
+    """Vectors for the most frequent words alone."""
+    counts = _vocabulary(corpus, settings)
+    return Vectors(list(counts), _train_words(corpus, counts, settings, seed).wv[list(counts)])
+
+
+def train_vectors(corpus: WordCorpus, settings: VectorSettings, seed: int) -> Vectors:
+    """Vectors for the most frequent words, then bigrams, then trigrams."""
+    counts = _vocabulary(corpus, settings)
     model = _train_words(corpus, counts, settings, seed)
 
     limits = [len(counts), settings.bigrams, settings.trigrams]

@@ -12,11 +12,17 @@ BLOCK = {"cpu": 1 << 20, "cuda": 1 << 27}  # logits at a time: what stays in a C
 
 @dataclass(frozen=True)
 class OutputLayer:
-    """The tied projection onto the pieces that one language may use. Scores are over `pieces`."""
+    """The projection onto the pieces that one language may use. Scores are over `pieces`."""
 
     pieces: Tensor  # [V] ascending ids
     weight: Tensor  # [V, D]
     bias: Tensor  # [V]
+
+    @staticmethod
+    def over(allowed: Tensor, weight: Tensor, bias: Tensor) -> "OutputLayer":
+        """With the rows of a whole vocabulary's weights that the mask `allowed` keeps."""
+        pieces = allowed.nonzero()[:, 0]
+        return OutputLayer(pieces, weight.index_select(0, pieces), bias.index_select(0, pieces))
 
     def __call__(self, states: Tensor) -> Tensor:
         return F.linear(states, self.weight, self.bias)

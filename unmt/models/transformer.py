@@ -4,6 +4,9 @@ Learned positions, a norm on the embeddings, GELU and optional post-norm make it
 and CTranslate2 has all four.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from scipy.sparse import csr_array
@@ -11,6 +14,7 @@ from torch import Tensor, nn
 
 from unmt.data.subwords import POSITIONS
 from unmt.models.architecture import Architecture
+from unmt.models.base import Seq2Seq
 from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache, layer_norm
 from unmt.models.output import OutputLayer
 from unmt.models.packed import Packed
@@ -43,19 +47,25 @@ class Embeddings(nn.Module):
         mixed = F.normalize(torch.from_numpy(shared).float()) + OWN_SHARE * F.normalize(self.tokens.weight)
         self.tokens.weight.copy_(F.normalize(mixed) * self.tokens.weight.norm(dim=1, keepdim=True))
 
+    @torch.no_grad()
+    def start_from_vectors(self, vectors: Tensor) -> None:
+        """A token takes the mean direction of its vectors [languages, V, D], if it has any."""
+        weight, known = self.tokens.weight, vectors.any(2).any(0)
+        weight[known] = (F.normalize(vectors.sum(0)) * weight.norm(dim=1, keepdim=True))[known]
+
     def forward(self, tokens: Tensor, positions: Tensor, languages: Tensor) -> Tensor:
         return self.dropout(
             self.norm(self.tokens(tokens) + self.positions(positions) + self.languages(languages))
         )
 
 
-class Transformer(nn.Module):
-    """An encoder and a decoder over shared embeddings; with no decoder layers, a language model."""
+class Transformer(Seq2Seq):
+    """An encoder and a decoder, by default over shared embeddings; with no decoder layers, a language model."""
 
-    allowed: Tensor  # [languages, V] which pieces each language may be written with
+    shape: Architecture
 
     def __init__(self, shape: Architecture, vocabulary: int, languages: int) -> None:
-        super().__init__()
+        super().__init__(vocabulary, languages)
         self.shape = shape
         self.embeddings = Embeddings(shape, vocabulary, languages)
         self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
@@ -63,37 +73,56 @@ class Transformer(nn.Module):
         self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
         self.decoder_norm = layer_norm(shape) if shape.pre_norm and self.decoder else nn.Identity()
         self.output_bias = nn.Parameter(torch.zeros(vocabulary))
-        self.register_buffer("allowed", torch.ones(languages, vocabulary, dtype=torch.bool))
+        self.decoder_embeddings = (
+            None if shape.shared_embeddings else Embeddings(shape, vocabulary, languages)
+        )
 
     @property
-    def device(self) -> torch.device:
-        return self.output_bias.device
+    def target_embeddings(self) -> Embeddings:
+        return self.decoder_embeddings or self.embeddings
 
-    def encode(self, source: Packed, causal: bool = False) -> Tensor:
+    @property
+    def all_embeddings(self) -> list[Embeddings]:
+        return [module for module in self.children() if isinstance(module, Embeddings)]
+
+    def encoder_states(self, source: Packed, causal: bool = False) -> Iterator[Tensor]:
         states = self.embeddings(source.tokens, source.positions, source.languages)
         for layer in self.encoder:
+            yield states
             states = layer(states, source, causal)
-        return self.encoder_norm(states)
+        yield self.encoder_norm(states)
+
+    def encode(self, source: Packed, causal: bool = False) -> Tensor:
+        *_, states = self.encoder_states(source, causal)
+        return states
 
     def decode(self, target: Packed, memory: Tensor, source: Packed) -> Tensor:
-        states = self.embeddings(target.tokens, target.positions, target.languages)
+        states = self.target_embeddings(target.tokens, target.positions, target.languages)
         for layer in self.decoder:
             states = layer(states, target, memory, source)
         return self.decoder_norm(states[: target.size])
 
     def output_layer(self, language: int | None = None) -> OutputLayer:
         """The output layer of one language, or of all together."""
-        pieces = (self.allowed.any(0) if language is None else self.allowed[language]).nonzero()[:, 0]
-        weight = self.embeddings.tokens.weight
-        return OutputLayer(pieces, weight.index_select(0, pieces), self.output_bias.index_select(0, pieces))
+        allowed = self.allowed.any(0) if language is None else self.allowed[language]
+        return OutputLayer.over(allowed, self.target_embeddings.tokens.weight, self.output_bias)
 
     def start(self, source: Packed, language: int) -> "Decoding":
         return Decoding(self, source, language)
 
-    def start_from(self, pretrained: "Transformer") -> None:
+    def start_from_vectors(self, vectors: Tensor) -> None:
+        for embeddings in self.all_embeddings:
+            embeddings.start_from_vectors(vectors)
+
+    def start_from(self, pretrained: Seq2Seq) -> None:
         """Copy a translator, or a language model into both encoder and decoder (cross-attention stays random)."""
         weights = {name: value for name, value in pretrained.state_dict().items() if name != "allowed"}
-        as_decoder = {name.replace("encoder", "decoder", 1): value for name, value in weights.items()}
+        as_decoder = {
+            f"decoder_{name}"
+            if name.startswith("embeddings")
+            else name.replace("encoder", "decoder", 1): value
+            for name, value in weights.items()
+        }
         self.load_state_dict(as_decoder | weights, strict=False)
 
 
@@ -108,13 +137,13 @@ class Decoding:
         self.caches = [LayerCache.of(memory) for memory in memories]
         output = model.output_layer(language)
         # Cast once to the precision in use, not at every step.
-        self.output = OutputLayer(output.pieces, output.weight.to(memories[0].dtype), output.bias)
+        self.output = replace(output, weight=output.weight.to(memories[0].dtype))
         self.pieces = output.pieces
         self.language = torch.tensor(language, device=model.device)
         self.position = torch.zeros_like(self.language)
 
     def step(self, tokens: Tensor) -> Tensor:
-        states = self.model.embeddings(tokens, self.position, self.language)
+        states = self.model.target_embeddings(tokens, self.position, self.language)
         for layer, cache in zip(self.layers, self.caches, strict=True):
             states = layer.step(states, cache, self.mask)
         self.position = self.position + 1

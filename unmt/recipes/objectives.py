@@ -20,7 +20,11 @@ PUBLISHED: Overrides = {
     "tags": False,
     "sampling_temperature": 0,
     "sampled_share": 1,
+    "frozen_rounds": 0,
+    "adversarial_weight": 0,
 }
+# With little text the published objectives settle on copying, which the target language's own pieces rule out.
+WITHOUT_LEXICON = PUBLISHED | {"label_smoothing": 0.1, "own_pieces_only": True}
 # Ours: learn to undo the word-by-word translations, then move to the model's own.
 FROM_LEXICON = PUBLISHED | {
     "synthetic_share": [(0.25, 1), (0.5, 0.25)],

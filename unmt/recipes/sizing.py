@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from unmt.hardware import Hardware
-from unmt.models.architecture import Architecture
+from unmt.models.architecture import Architecture, Shape
 from unmt.recipes.base import CorpusSize
+from unmt.recipes.fine_tuning import MIN_TOKENS, fine_tuning
 
 # Forward multiplications that a default run may spend, by accelerator and whether it has bfloat16.
 # The CPU figures keep a run under half an hour on two cores.
@@ -54,29 +55,38 @@ class Sizing:
             return _shape(256, 4, 1024, 4, 4)
         return _shape(512, 8, 2048, 6, 6) if self.size.words < 2e8 else _shape(1024, 8, 4096, 6, 6)
 
-    def training_tokens(self, shape: Architecture, vocabulary: int) -> float:
+    @property
+    def gru(self) -> dict[str, Any]:
+        """On a GPU, the sizes of Artetxe et al. (2018)."""
+        width, embedding, layers = (
+            (96, 48, 1) if self.toy else (600, 300, 2) if self.on_gpu else (192, 100, 2)
+        )
+        return {
+            "width": width,
+            "embedding": embedding,
+            "encoder_layers": layers,
+            "decoder_layers": layers,
+            "dropout": 0.3 if width == 600 else 0.1,
+            "frozen_embeddings": True,
+        }
+
+    def training_tokens(self, shape: Shape, vocabulary: int) -> float:
         """Target tokens for a whole run."""
         budget = BUDGET[self.hardware.accelerator, self.hardware.precision == "bf16-mixed"]
         needed = (
             self.size.distinct_words * TOKENS_PER_DISTINCT_WORD * (20 if self.on_gpu and not self.toy else 1)
         )
-        return min(
-            budget / shape.multiplications(vocabulary), needed, MAX_PASSES * PIECES_PER_WORD * self.size.words
-        )
+        affordable = budget / shape.multiplications(vocabulary)
+        if isinstance(shape, Architecture) and shape.bert:
+            affordable = max(affordable, MIN_TOKENS)
+        return min(affordable, needed, MAX_PASSES * PIECES_PER_WORD * self.size.words)
 
-    def optimization(
-        self, shape: Architecture, total_tokens: float, share: float, published: bool
-    ) -> dict[str, Any]:
+    def optimization(self, shape: Shape, total_tokens: float, share: float) -> dict[str, Any]:
         """For a stage with this share of the run. Batches grow with the root of the run's length."""
         tokens = min(max(500, 100 * round(total_tokens**0.5 / 200)), 20_000)
         schedule = {"tokens": tokens, "steps": max(1, round(share * total_tokens / tokens))}
-        if published:  # 1e-4 at XLM's width of 1,024, and higher for narrower models
-            return schedule | {
-                "optimizer": "adam",
-                "learning_rate": 0.1024 / shape.width,
-                "weight_decay": 0.0,
-                "decay": "inverse_sqrt",
-            }
+        if isinstance(shape, Architecture) and shape.bert:
+            return schedule | fine_tuning(shape)
         rate = round(0.08 * shape.width**-0.5, 5)
         return schedule | {
             "optimizer": "muon",

@@ -1,31 +1,42 @@
 """What the neural recipes share: their options, and the wiring of vocabulary, text and gradient stages."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge
 
 from unmt.data.lm_stream import LmObjectives
 from unmt.data.translation_stream import TranslationObjectives
+from unmt.embeddings.mappings import VecMapSettings
 from unmt.errors import UserError
-from unmt.models.architecture import Architecture
-from unmt.options import Overrides, choose, overrides_of
+from unmt.models.architecture import Architecture, GruArchitecture, Shape
+from unmt.options import Count, Overrides, choose, defaults, overrides_of
 from unmt.pipeline.stage import Stage
 from unmt.recipes.base import Job, Recipe
 from unmt.recipes.pretrained import find_pretrained
 from unmt.recipes.sizing import PIECES_PER_WORD, Sizing
-from unmt.stages.neural import Pretraining, Translation
+from unmt.stages.neural import Pretraining, Sides, Start, Translation
+from unmt.stages.piece_vectors import JointPieceVectors, MappedPieceVectors
 from unmt.stages.pieces import JointVocabulary, PairStage, ParallelPairs, Pieces, PieceTranslations
 from unmt.stages.synthetic import SyntheticPairs
 from unmt.stages.text import PairedText
 from unmt.systems.optimization import Optimization
 
 MAX_SYNTHETIC = 26_000_000  # sentences per language
+NO_GRU_PRETRAINING = (
+    "model=gru cannot be pretrained: use system=unmt, supervised or hybrid without pretraining"
+)
 
 Directions = Iterable[tuple[str, str]]
+EmbeddingKind = Literal["aligned", "fasttext", "mapped"]
+
+
+def _schedule() -> Overrides:
+    """Options for an `Optimization`, all of which a recipe may plan."""
+    return dict.fromkeys(defaults(Optimization))
 
 
 @dataclass(frozen=True)
@@ -36,29 +47,31 @@ class NeuralRecipe(Recipe):
 @dataclass(frozen=True)
 class Translating(NeuralRecipe):
     objectives: Overrides = overrides_of(TranslationObjectives)
-    training: Overrides = overrides_of(Optimization)
+    training: Overrides = field(default_factory=_schedule)
+    synthetic_sentences: Count | None = None  # per direction, at most; None follows the run's length
 
 
 @dataclass(frozen=True)
 class Pretrains(NeuralRecipe):
     pretrained: str | None = None  # a language model to start from; pretraining.steps trains it further
     language_model: Overrides = overrides_of(LmObjectives)
-    pretraining: Overrides = overrides_of(Optimization)
+    pretraining: Overrides = field(default_factory=_schedule)
 
 
 class Wiring:
     """The vocabulary, encoded text and sizes that the gradient stages of one job share."""
 
-    def __init__(self, job: Job, recipe: NeuralRecipe, published: bool = False, **planned: object) -> None:
-        """`published` asks for XLM's layers and optimiser. `planned` has defaults for the options of `model`."""
-        self.job, self.published = job, published
+    def __init__(self, job: Job, recipe: NeuralRecipe, **planned: object) -> None:
+        """`planned` has defaults for the options of `model`."""
+        self.job, self.recipe = job, recipe
         self.hardware = job.hardware.resolved()
         self.sizing = Sizing(job.size, self.hardware)
-        shape: Overrides = self.sizing.architecture | {"pre_norm": not published}
-        if published:
-            shape |= {"decoder_layers": shape["encoder_layers"]}
+        gru = job.model.get("kind") == GruArchitecture.kind
+        shape: Overrides = self.sizing.gru if gru else self.sizing.architecture | {"pre_norm": True}
         self.earlier: Stage | Path | None = None
         if isinstance(recipe, Pretrains) and recipe.pretrained:
+            if gru:
+                raise UserError(NO_GRU_PRETRAINING)
             found = find_pretrained(job, recipe.pretrained, recipe.subwords)
             self.earlier, subwords = found.folder, found.subwords
             shape = found.shape | {
@@ -67,7 +80,8 @@ class Wiring:
         else:
             subwords = recipe.subwords or self.sizing.vocabulary
         self.vocabulary = self.earlier or JointVocabulary(job.texts, subwords)
-        self.shape = choose(Architecture, "model", job.model, **shape | planned)
+        kind: type[Shape] = GruArchitecture if gru else Architecture
+        self.shape: Shape = choose(kind, "model", job.model, **shape | planned)
         self.tokens = self.sizing.training_tokens(self.shape, subwords)
         self.pieces = {
             language: Pieces(self.vocabulary, text, language) for language, text in job.texts.items()
@@ -75,7 +89,7 @@ class Wiring:
         self.both_ways = list(permutations(sorted(job.direction), 2))
 
     def optimization(self, name: str, given: Overrides, share: float) -> Optimization:
-        planned = self.sizing.optimization(self.shape, self.tokens, share, self.published)
+        planned = self.sizing.optimization(self.shape, self.tokens, share)
         first = choose(Optimization, name, given, **planned)
         # The same amount of text, whatever batch size the user gave.
         steps = max(1, round(planned["steps"] * planned["tokens"] / first.tokens))
@@ -93,21 +107,47 @@ class Wiring:
         size, planned = self.job.size, self.optimization("system.training", training, 1)
         wanted = planned.steps * planned.tokens * size.sentences / size.words / PIECES_PER_WORD / 4
         sentences = min(MAX_SYNTHETIC, max(20_000, round(wanted)))
+        if isinstance(self.recipe, Translating):
+            sentences = self.recipe.synthetic_sentences or sentences
         return tuple(
             SyntheticPairs(self.vocabulary, src, tgt, translator, self.job.texts[tgt], sentences)
             for src, tgt in directions or self.both_ways
         )
 
+    def embeddings(self, pairs: tuple[PairStage, ...], kind: EmbeddingKind | None = None) -> Stage | None:
+        """What a new network's embeddings start from. By default a Transformer's are random if there are no pairs."""
+        gru, seed = isinstance(self.shape, GruArchitecture), self.job.seed
+        translations = PieceTranslations(pairs) if pairs else None
+        if kind == "fasttext":
+            return JointPieceVectors(self.pieces, self.shape.embedding, seed)
+        if kind == "aligned" and (gru or not pairs):
+            raise UserError("system.embeddings=aligned needs model=transformer and system.lexicon=true")
+        if kind == "mapped" or gru:
+            vecmap = self.job.mapping if isinstance(self.job.mapping, VecMapSettings) else VecMapSettings()
+            return MappedPieceVectors(self.pieces, self.shape.embedding, seed, translations or vecmap)
+        return translations
+
     def pretraining(
-        self, recipe: Pretrains, share: float, pairs: tuple[PairStage, ...], **planned: object
+        self,
+        recipe: Pretrains,
+        share: float,
+        pairs: tuple[PairStage, ...],
+        embeddings: Stage | None = None,
+        **planned: object,
     ) -> Stage | Path:
         """The language model that a translator starts from. `planned` has defaults for `system.language_model`."""
+        if not isinstance(self.shape, Architecture):
+            raise UserError(NO_GRU_PRETRAINING)
         if self.earlier and recipe.pretraining.get("steps") is None:
             return self.earlier
         planned = {"objective": "mlm_tlm" if pairs else "mlm", "stream_tokens": 0} | planned
         objectives = choose(LmObjectives, "system.language_model", recipe.language_model, **planned)
+        if unknown := sorted(set(objectives.languages) - set(self.job.texts)):
+            raise UserError(f"system.language_model.languages: this run has no {unknown[0]} text")
         if objectives.objective != "mlm_tlm":
             pairs = ()
+        elif objectives.languages:
+            raise UserError("system.language_model.languages: mlm_tlm trains on all languages")
         elif not pairs:
             raise UserError(
                 "mlm_tlm needs sentence pairs: data.parallel for system=xlm, the lexicon for xlm_unmt"
@@ -118,9 +158,8 @@ class Wiring:
             vocabulary=self.vocabulary,
             pieces=self.pieces,
             pairs=pairs,
-            translations=PieceTranslations(pairs) if pairs and not self.earlier else None,
-            start=self.earlier,
-            architecture=replace(self.shape, decoder_layers=0),
+            start=self.earlier or embeddings or self.embeddings(pairs),
+            architecture=replace(self.shape, decoder_layers=0, shared_embeddings=True),
             optimization=self.optimization("system.pretraining", recipe.pretraining, share),
             seed=self.job.seed,
             objectives=objectives,
@@ -133,10 +172,13 @@ class Wiring:
         planned: Overrides,
         share: float,
         pairs: tuple[PairStage, ...],
-        start: Stage | Path | None = None,
+        start: Start | Sides = None,
         directions: Directions | None = None,
     ) -> Translation:
-        """`planned` has the defaults of `system.objectives`, and `share` is of a default run's length."""
+        """`planned` has the defaults of `system.objectives`, and `share` is of a default run's length.
+
+        With no `start`, the network has the default `embeddings`.
+        """
         directions = tuple(directions or self.both_ways)
         objectives = choose(TranslationObjectives, "system.objectives", recipe.objectives, **planned)
         objectives.check({stage.objective for stage in pairs}, both_ways=len(directions) == 2)
@@ -149,8 +191,7 @@ class Wiring:
             vocabulary=self.vocabulary,
             pieces=self.pieces,
             pairs=pairs,
-            translations=PieceTranslations(pairs) if pairs and not start else None,
-            start=start,
+            start=start or self.embeddings(pairs),
             architecture=self.shape,
             optimization=self.optimization("system.training", recipe.training, share),
             seed=self.job.seed,

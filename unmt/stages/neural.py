@@ -1,6 +1,7 @@
 """The gradient stages."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,9 +16,12 @@ from unmt.data.subwords import MAX_PIECES
 from unmt.data.translation_stream import TranslationObjectives, TranslationStream
 from unmt.data.vocabulary import Vocabulary
 from unmt.hardware import Hardware, launched_rank
-from unmt.models.architecture import Architecture
+from unmt.models.architecture import Shape
+from unmt.models.base import Seq2Seq
+from unmt.models.transformer import Transformer
 from unmt.pipeline.stage import Facts, Stage, Workspace
-from unmt.stages.pieces import PairStage, Pieces, PieceTranslations
+from unmt.stages.piece_vectors import PieceVectors
+from unmt.stages.pieces import PairStage, Pieces, PieceTranslations, sample_rows
 from unmt.stages.text import Monolingual
 from unmt.systems.base import System
 from unmt.systems.fit import fit
@@ -27,6 +31,34 @@ from unmt.systems.xlm import XlmSystem
 from unmt.translators import folder
 from unmt.translators.network import Network
 from unmt.translators.neural import NeuralTranslator
+
+LENGTH_SAMPLE = 100_000  # sentences per language
+
+Start = Stage | Path | None  # a model folder, a stage that gives embeddings, or nothing for random weights
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A start for the encoder and another for the decoder, which then has embeddings of its own."""
+
+    encoder: Start
+    decoder: Start
+
+
+def _initialize(model: Seq2Seq, start: Start | Sides, work: Workspace) -> None:
+    if isinstance(start, Sides):
+        other = deepcopy(model)
+        _initialize(model, start.encoder, work)
+        _initialize(other, start.decoder, work)
+        model.take_decoder(other)
+    elif isinstance(start, PieceTranslations):
+        assert isinstance(model, Transformer)
+        for embeddings in model.all_embeddings:
+            embeddings.align(start.load(work))
+    elif isinstance(start, PieceVectors):
+        model.start_from_vectors(torch.from_numpy(start.load(work)))
+    elif start:
+        model.start_from(Network.load(work.folder_of(start)).model)
 
 
 @dataclass(frozen=True)
@@ -38,9 +70,8 @@ class GradientStage(Stage):
     vocabulary: Stage | Path
     pieces: Mapping[str, Pieces]
     pairs: tuple[PairStage, ...]
-    translations: PieceTranslations | None  # to start the embeddings from
-    start: Stage | Path | None  # a model folder to start all weights from
-    architecture: Architecture
+    start: Start | Sides
+    architecture: Shape
     optimization: Optimization
     seed: int
 
@@ -58,10 +89,7 @@ class GradientStage(Stage):
     def network(self, work: Workspace) -> Network:
         torch.manual_seed(self.seed)
         network = Network.create(self.architecture, Vocabulary.load(work.folder_of(self.vocabulary)))
-        if self.translations:
-            network.model.embeddings.align(self.translations.load(work))
-        if self.start:
-            network.model.start_from(Network.load(work.folder_of(self.start)).model)
+        _initialize(network.model, self.start, work)
         return network
 
     def files(self, work: Workspace, name: str) -> list[Path]:
@@ -87,8 +115,11 @@ class GradientStage(Stage):
 @dataclass(frozen=True)
 class Pretraining(GradientStage):
     objectives: LmObjectives
+    label: str = field(default="xlm", compare=False)
 
-    name = "xlm"
+    @property
+    def name(self) -> str:
+        return self.label
 
     def run(self, work: Workspace) -> Facts:
         network = self.network(work)
@@ -100,7 +131,9 @@ class Pretraining(GradientStage):
             len(network.vocabulary.subwords),
             self.optimization.tokens,
             self.seed,
+            sorted(map(languages.index, set(self.objectives.languages))),
         )
+        assert isinstance(network.model, Transformer)
         held_out = [Ragged.load(prefix) for prefix in self.files(work, "held_out")]
         system = XlmSystem(network.model, self.optimization, stream, languages, held_out)
         return self.train(work, system, stream, network)
@@ -124,12 +157,13 @@ class Translation(GradientStage):
         if self.objectives.own_pieces_only:
             used = np.stack([np.load(path) for path in self.files(work, "used.npy")])
             network.model.allowed.copy_(torch.from_numpy(used))
-        longest = max(np.quantile(Ragged.load(prefix).lengths, 0.995) for prefix in corpora)
+        longest = max(np.quantile(sample_rows(prefix, LENGTH_SAMPLE).lengths, 0.995) for prefix in corpora)
         translator = NeuralTranslator(network, min(MAX_PIECES, int(longest * 1.25)), self.directions)
 
         tokens, languages = self.optimization.tokens, network.vocabulary.languages
         pairs = [stage.pairs(work, languages) for stage in self.pairs]
         directions = [(languages.index(src), languages.index(tgt)) for src, tgt in self.directions]
+        network.model.train_to_write({tgt for _, tgt in directions})
         stream = TranslationStream(
             self.objectives, corpora, pairs, directions, self.optimization.steps, tokens, self.seed
         )

@@ -1,15 +1,17 @@
 """Stages that turn text into memory-mapped piece ids for the neural systems."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from unmt.console import progress
 from unmt.data.ragged import Ragged
+from unmt.data.ragged_writer import ragged_writer
 from unmt.data.sentences import split_to_fit
 from unmt.data.streams import Pairs
 from unmt.data.subwords import END, MAX_PIECES, Subwords
@@ -21,7 +23,24 @@ from unmt.smt.alignment import align
 from unmt.smt.lexical import conditional, link_counts
 from unmt.stages.text import Monolingual, PairedText
 
-ALIGNED_PAIRS = 100_000  # per direction
+ALIGNED_PAIRS = 50_000  # per direction
+BLOCK = 10_000  # sentences that are encoded at a time
+SAMPLE_PER_PIECE = 10  # sentences of each language from which the vocabulary is learnt
+MIN_SAMPLE = 50_000
+
+Item = TypeVar("Item")
+
+
+def _blocks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    items = iter(items)
+    while block := list(islice(items, BLOCK)):
+        yield block
+
+
+def sample_rows(prefix: Path, size: int) -> Ragged:
+    """At most `size` rows of a stored corpus, evenly spread."""
+    rows = Ragged.load(prefix)
+    return rows.take(np.arange(0, len(rows), -(-len(rows) // size)))
 
 
 @dataclass(frozen=True)
@@ -30,6 +49,7 @@ class JointVocabulary(Stage):
     size: int
 
     name = "subwords"
+    version = 2
 
     @property
     def summary(self) -> str:
@@ -41,7 +61,7 @@ class JointVocabulary(Stage):
         sentences = (
             orthographies[language].truecase(sentence)
             for language, folder in folders.items()
-            for sentence in Monolingual.sample(folder)
+            for sentence in Monolingual.sample(folder, max(MIN_SAMPLE, SAMPLE_PER_PIECE * self.size))
         )
         subwords = Subwords.learn(sentences, self.size)
         Vocabulary(subwords, orthographies).save(work.output)
@@ -68,9 +88,10 @@ class Pieces(Stage):
             ("train", Monolingual.sentences(text)),
         ):
             pieces = (piece for s in sentences for piece in split_to_fit(s, vocabulary.subwords.fits))
-            rows = vocabulary.encode(progress(pieces, self.name), self.language)
-            rows.save(work.output / name)
-            used[rows.values] = True
+            with ragged_writer(work.output / name) as append:
+                for block in _blocks(progress(pieces, self.name)):
+                    append(rows := vocabulary.encode(block, self.language))
+                    used[rows.values] = True
         np.save(work.output / "used.npy", used)
 
 
@@ -89,17 +110,20 @@ class PairStage(Stage):
 
     def encode(self, work: Workspace, sources: Iterable[str], targets: Iterable[str]) -> Facts:
         vocabulary = Vocabulary.load(work.folder_of(self.vocabulary))
-        sides = {
-            "sources": vocabulary.encode(sources, self.src),
-            "targets": vocabulary.encode(targets, self.tgt),
-        }
-        lengths = np.stack([side.lengths for side in sides.values()])
-        usable = np.flatnonzero(lengths.max(0) <= MAX_PIECES)
-        if not len(usable):
+        kept = dropped = 0
+        with (
+            ragged_writer(work.output / "sources") as first,
+            ragged_writer(work.output / "targets") as second,
+        ):
+            for block in _blocks(zip(sources, targets, strict=True)):
+                left, right = map(vocabulary.encode, zip(*block, strict=True), (self.src, self.tgt))
+                usable = np.flatnonzero(np.maximum(left.lengths, right.lengths) <= MAX_PIECES)
+                first(left.take(usable))
+                second(right.take(usable))
+                kept, dropped = kept + len(usable), dropped + len(block) - len(usable)
+        if not kept:
             raise UserError(f"{self.name}: no sentence pair has at most {MAX_PIECES} subwords on both sides")
-        for name, side in sides.items():
-            side.take(usable).save(work.output / name)
-        return {"pairs": len(usable), "dropped": {"over-long pairs": lengths.shape[1] - len(usable)}}
+        return {"pairs": kept, "dropped": {"over-long pairs": dropped}}
 
 
 @dataclass(frozen=True)
@@ -127,13 +151,14 @@ class PieceTranslations(Stage):
     pairs: tuple[PairStage, ...]
 
     name = "piece_translations"
+    version = 2
 
     def run(self, work: Workspace) -> None:
         size = len(Subwords.load(work.folder_of(self.pairs[0].vocabulary)))
 
         def sample(stage: PairStage, language: str) -> Ragged:
-            rows = Ragged.load(work.folder_of(stage) / ("sources" if language == stage.src else "targets"))
-            return rows.take(np.arange(0, len(rows), -(-len(rows) // ALIGNED_PAIRS)))
+            side = "sources" if language == stage.src else "targets"
+            return sample_rows(work.folder_of(stage) / side, ALIGNED_PAIRS)
 
         links = sparse.csr_array((size, size))
         for languages in sorted({tuple(sorted((stage.src, stage.tgt))) for stage in self.pairs}):

@@ -15,7 +15,7 @@ class Optimization:
     optimizer: Literal["muon", "adam"]
     learning_rate: Positive
     weight_decay: Weight
-    decay: Literal["linear", "inverse_sqrt"]
+    decay: Literal["linear", "inverse_sqrt", "none"]
     warmup: Weight = 0.05  # as a fraction of the steps
     clip: Positive = 5.0  # on the gradient's norm
     validations: Count = 8
@@ -24,6 +24,7 @@ class Optimization:
         warm = max(1.0, self.warmup * self.steps)
         decayed = {
             "inverse_sqrt": (warm / (step + 1)) ** 0.5,
+            "none": 1.0,
             "linear": min(1.0, 2 * (1 - step / self.steps)),  # level for the first half, then down to zero
         }
         return self.learning_rate * min((step + 1) / warm, decayed[self.decay])

@@ -1,13 +1,17 @@
 """Learning to translate, from fixed pairs and from the model's own translations (Lample et al. 2018b)."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 
 import numpy as np
+from torch import Tensor
 
+from unmt.data.streams import Update
 from unmt.data.subwords import TAG
 from unmt.data.translation_stream import TranslationBatch, TranslationObjectives
 from unmt.evaluation.round_trip import Review, review
-from unmt.models.seq2seq import sample, translation_loss
+from unmt.models.discriminator import Discriminator
+from unmt.models.seq2seq import decoder_loss, encode, sample
 from unmt.systems.base import Loss, System, Validation
 from unmt.systems.optimization import Optimization
 from unmt.translators.neural import NeuralTranslator
@@ -29,21 +33,49 @@ class TranslationSystem(System[TranslationBatch]):
         self.translator, self.objectives = translator, objectives
         self.vocabulary = translator.network.vocabulary
         self.held_out, self.references = held_out, references
+        self.first_language = min(map(self.vocabulary.languages.index, held_out))
+        self.previous = deepcopy(self.model).requires_grad_(False) if objectives.frozen_rounds else None
+        self.discriminator = Discriminator(self.model.shape.width) if objectives.adversarial_weight else None
+
+    def losses(self, update: Update[TranslationBatch]) -> list[Loss]:
+        steps, round_at = self.optimization.steps, self.objectives.round_at
+        if self.previous and round_at(update.step / steps) > round_at((update.step - 1) / steps):
+            self.previous.start_from(self.model)
+        losses = []
+        for batch in update.batches:
+            loss, states = self._translate(batch)
+            losses += [loss, *self._adversarial(batch, states)]
+        return losses
 
     def loss(self, batch: TranslationBatch) -> Loss:
+        return self._translate(batch)[0]
+
+    def _translate(self, batch: TranslationBatch) -> tuple[Loss, Tensor]:
+        """The loss, and the encoder's states [source tokens, width]."""
         sources, settings = batch.sources, self.objectives
         if sources is None:
-            sources = sample(self.model, batch.targets, batch.tgt, batch.src, batch.temperature, ~batch.seeds)
+            teacher = self.previous or self.model
+            sources = sample(teacher, batch.targets, batch.tgt, batch.src, batch.temperature, ~batch.seeds)
         if batch.noisy:
             sources = settings.noise(sources, self.vocabulary.subwords.starts_word, batch.seeds)
         if batch.tagged:
             sources = sources.prepended(TAG)
-        total = translation_loss(
-            self.model, sources, batch.src, batch.targets, batch.tgt, settings.label_smoothing
-        )
+        memory, source = encode(self.model, sources, batch.src)
+        total = decoder_loss(self.model, memory, source, batch.targets, batch.tgt, settings.label_smoothing)
         name = f"{batch.objective}/{self.vocabulary.languages[batch.tgt]}"
         tokens = len(batch.targets.values) + len(batch.targets)
-        return Loss(name, total, tokens, batch.weight, tokens)
+        return Loss(name, total, tokens, batch.weight, tokens), memory[: source.size]
+
+    def _adversarial(self, batch: TranslationBatch, states: Tensor) -> list[Loss]:
+        """Weighted like the target tokens, whose number over all ranks is known, unlike the noised sources'."""
+        if not self.discriminator:
+            return []
+        own, fooling = self.discriminator.losses(states, second=batch.src > self.first_language)
+        language, weight = self.vocabulary.languages[batch.src], self.objectives.adversarial_weight
+        return [
+            Loss(f"discriminator/{language}", own, len(states), batch.weight, 0),
+            Loss(f"adversarial/{language}", fooling, len(states), weight * batch.weight, 0),
+        ]
 
     def validate(self) -> Validation:
         def translate(lines: Sequence[str], src: str, tgt: str) -> list[str]:

@@ -26,7 +26,7 @@ class XlmSystem(System[LmBatch]):
         held_out: Sequence[Ragged],
     ) -> None:
         super().__init__(model, optimization, stream.seed)
-        self.languages = languages
+        self.languages, self.trained = languages, [languages[i] for i in stream.trained]
         rng = np.random.default_rng(0)  # the same masks every time
         self.held_out = [
             [
@@ -54,7 +54,7 @@ class XlmSystem(System[LmBatch]):
             total, predictions = np.sum(self.map_sharded(totals, batches), axis=0)
             perplexities[language] = float(np.exp(total / predictions))
         return Validation(
-            score=-sum(map(math.log, perplexities.values())) / len(perplexities),
+            score=-sum(math.log(perplexities[language]) for language in self.trained) / len(self.trained),
             metrics={f"perplexity/{language}": value for language, value in perplexities.items()},
             summary="perplexity "
             + ", ".join(f"{language} {value:.1f}" for language, value in perplexities.items()),

@@ -1,4 +1,4 @@
-"""A Transformer with all that it needs to read text. Pretraining stores one; a neural translator adds to one."""
+"""A model with all that it needs to read text. Pretraining stores one; a neural translator adds to one."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,22 +6,28 @@ from pathlib import Path
 from safetensors.torch import load_file, save_file
 
 from unmt.data.vocabulary import Vocabulary
-from unmt.models.architecture import Architecture
+from unmt.models.architecture import GruArchitecture, Shape, load_shape
+from unmt.models.base import Seq2Seq
+from unmt.models.bert import Bert
+from unmt.models.gru import Gru
 from unmt.models.transformer import Transformer
 
 
 @dataclass(frozen=True)
 class Network:
-    model: Transformer
+    model: Seq2Seq
     vocabulary: Vocabulary
 
     @classmethod
-    def create(cls, shape: Architecture, vocabulary: Vocabulary) -> "Network":
-        return cls(Transformer(shape, len(vocabulary.subwords), len(vocabulary.languages)), vocabulary)
+    def create(cls, shape: Shape, vocabulary: Vocabulary) -> "Network":
+        sizes = len(vocabulary.subwords), len(vocabulary.languages)
+        if isinstance(shape, GruArchitecture):
+            return cls(Gru(shape, *sizes), vocabulary)
+        return cls((Bert if shape.bert else Transformer)(shape, *sizes), vocabulary)
 
     @classmethod
     def load(cls, folder: Path) -> "Network":
-        network = cls.create(Architecture.load(folder), Vocabulary.load(folder))
+        network = cls.create(load_shape(folder), Vocabulary.load(folder))
         network.model.load_state_dict(load_file(folder / "weights.safetensors"))
         network.model.eval()
         return network
