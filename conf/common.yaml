@@ -8,9 +8,12 @@ cache_dir: outputs/cache
 hydra:
   output_subdir: null  # settings.json holds the config, and is written only once the input has been checked
   run:
-    dir: ${first_set:${output_dir},outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}}
+    dir: ${first_set:${output_dir},outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}  # jobs may start in the same second
   sweep:
-    dir: ${first_set:${output_dir},multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}}
+    dir: ${first_set:${output_dir},multirun/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}
+  callbacks:
+    comparison:
+      _target_: unmt.cli.sweep.Comparison
   hydra_logging:  # Hydra's own news of a sweep, without every library's
     root:
       level: WARNING

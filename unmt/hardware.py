@@ -8,12 +8,21 @@ from unmt.errors import UserError
 from unmt.options import Count, Natural
 
 
+def launched_ranks() -> int:
+    """How many ranks this process is one of, as torchrun, srun or our own driver has started them."""
+    given = os.environ.get
+    if given("RANK") and given("WORLD_SIZE"):
+        return int(os.environ["WORLD_SIZE"])
+    if not given("SLURM_PROCID"):
+        return 1
+    # An sbatch script is told of all the tasks that it may start, but is one process until it calls srun.
+    allocated = 1 if given("ENVIRONMENT") == "BATCH" else given("SLURM_NTASKS", 1)
+    return int(given("SLURM_STEP_NUM_TASKS", allocated))
+
+
 def launched_rank() -> int | None:
-    """This process's rank if torchrun or srun started one process per rank, else None."""
-    for rank, ranks in (("RANK", "WORLD_SIZE"), ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")):
-        if rank in os.environ and int(os.environ.get(ranks, 1)) > 1:
-            return int(os.environ[rank])
-    return None
+    """This process's rank if it is one of several, else None."""
+    return int(os.environ.get("RANK") or os.environ["SLURM_PROCID"]) if launched_ranks() > 1 else None
 
 
 @dataclass(frozen=True)
@@ -24,9 +33,13 @@ class Hardware:
     precision: Literal["auto", "32-true", "bf16-mixed"] = "auto"  # auto: bfloat16 where the device has it
 
     @property
-    def ranks(self) -> int:
+    def ranks_per_node(self) -> int:
         """Of resolved hardware."""
-        return (len(self.devices) if isinstance(self.devices, list) else int(self.devices)) * self.num_nodes
+        return len(self.devices) if isinstance(self.devices, list) else int(self.devices)
+
+    @property
+    def ranks(self) -> int:
+        return self.ranks_per_node * self.num_nodes
 
     def resolved(self) -> "Hardware":
         """With each `auto` replaced by what this machine has."""
@@ -48,6 +61,9 @@ class Hardware:
         found = Hardware("cuda" if cuda else "cpu", devices, self.num_nodes, precision)
         if self.num_nodes > 1 and launched_rank() is None:
             raise UserError(f"trainer.num_nodes={self.num_nodes} needs torchrun or srun to start the ranks")
-        if found.ranks == 1 and launched_rank() is not None:
-            raise UserError("several ranks were launched; set trainer.devices and trainer.num_nodes to match")
+        if launched_ranks() not in (1, found.ranks):
+            raise UserError(
+                f"{launched_ranks()} ranks were launched, but trainer.devices={self.devices} on each of "
+                f"trainer.num_nodes={self.num_nodes} makes {found.ranks}"
+            )
         return found

@@ -1,7 +1,7 @@
 """What a stage measured as it ran, one JSON object a line. It stays with the stage, so reuse keeps the curves."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,12 +27,7 @@ class Journal:
         with self.path.open("ab") as file:
             file.truncate(min(size, self.size()))
 
-    def read(self, offset: int = 0) -> Iterator[tuple[Entry, int]]:
-        """The complete entries from a byte offset on, each with the offset after it."""
-        if self.path.exists():
-            with self.path.open("rb") as file:
-                file.seek(offset)
-                for line in file:
-                    if line.endswith(b"\n"):
-                        offset += len(line)
-                        yield json.loads(line), offset
+    def read(self, start: int = 0) -> list[Entry]:
+        """The complete entries from the one with this number on. A resumed stage gives its entries the same numbers."""
+        lines = self.path.read_bytes().split(b"\n")[:-1] if self.path.exists() else []
+        return [json.loads(line) for line in lines[start:]]

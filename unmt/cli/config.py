@@ -19,15 +19,26 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from unmt.cli.sweep import Comparison
+from unmt.console import show_progress
 from unmt.errors import UserError
 from unmt.options import choose, defaults
+from unmt.pipeline.disk import writing_to
+from unmt.pipeline.launcher import lead
 
 Config = dict[str, Any]
 
-_TEXT_OPTION = re.compile(r"(src|tgt|pivot|_dir|folder|valid|test|parallel|dictionary|pretrained)$")
+_TEXT_OPTION = re.compile(
+    r"(src|tgt|pivot|_dir|folder|valid|test|parallel|dictionary|pretrained|text|encoder)$"
+)
+_PLUGINS = {
+    "hydra/sweeper/optuna": "hydra-optuna-sweeper",
+    "hydra/launcher/submitit": "hydra-submitit-launcher",
+}
 
 
 def _register_options() -> None:
@@ -45,22 +56,31 @@ def run(name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str])
     OmegaConf.register_new_resolver("first_set", lambda given, default: str(given or default), replace=True)
 
     def task(config: DictConfig) -> Any:
+        show_progress()  # a launcher may have sent this function to another process
         values: Any = OmegaConf.to_container(config, resolve=True)
+        output = Path(HydraConfig.get().runtime.output_dir)
         try:
-            return job(values, Path(HydraConfig.get().runtime.output_dir))
+            with writing_to(output):
+                return lead(lambda: job(values, output))  # and may have started it once per rank
         except (UserError, OSError) as error:
-            if not sweep:
+            if HydraConfig.get().mode != RunMode.MULTIRUN:
                 sys.exit(f"error: {error}")  # an exit passes Hydra by, which would add a line of its own
             print(f"error in job {HydraConfig.get().job.num}: {error}", file=sys.stderr)
             raise  # the other jobs go on, and the sweep fails at its end
 
-    sweep = bool({"-m", "--multirun"} & set(arguments))
-    sys.argv = [f"unmt {name}", *(_quoted(argument, sweep) for argument in arguments)]
+    sweep = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
+    overrides = [_quoted(argument, sweep) for argument in arguments]
+    if "hydra/sweeper=optuna" in overrides and not any("hydra.sweeper.direction=" in o for o in overrides):
+        # Optuna would minimise the score that a job returns.
+        overrides.insert(overrides.index("hydra/sweeper=optuna"), "hydra.sweeper.direction=maximize")
+    sys.argv = [f"unmt {name}", *overrides]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise, so that we can say it in one line
     try:
-        hydra.main(str(files("unmt.conf")), name, version_base="1.3")(task)()
+        lead(hydra.main(str(files("unmt.conf")), name, version_base="1.3")(task))
     except (HydraException, MissingConfigException, OmegaConfBaseException) as error:
         raise UserError(_one_line(error)) from None
+    finally:
+        Comparison.report()
 
 
 def instantiate(config: Config, group: str) -> Any:
@@ -94,6 +114,9 @@ def _one_line(error: Exception) -> str:
     text = str(error).strip() or str(error.__cause__)
     if match := re.search(r"Could not override '([^']+)'", text):
         return f"unknown option {match[1]}; add --cfg job to list the options"
+    for start, package in _PLUGINS.items():
+        if isinstance(error, MissingConfigException) and (error.missing_cfg_file or "").startswith(start):
+            return f"{error.missing_cfg_file} needs a package: pip install {package}"
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, choice = error.missing_cfg_file.rpartition("/")
         return f"unknown {group}={choice}; choose from {', '.join(error.options)}"

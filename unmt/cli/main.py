@@ -14,7 +14,9 @@ COMMANDS = {
     "train": "train a system, e.g. unmt train system=xlm_unmt data=demo",
     "evaluate": "score a model on a test set",
     "translate": "translate standard input, line by line",
+    "classify": "label standard input with a classifier, line by line",
     "export": "write a phrase-based model in Moses' formats",
+    "cache": "list the cached stages, or prune them",
 }
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,16 @@ from unmt.data.corpora import Files, read_aligned
 from unmt.data.text import write_lines
 from unmt.errors import UserError
 from unmt.evaluation.scores import Scores, score
+from unmt.pipeline.disk import exclusively
 from unmt.translators.base import Translator
-from unmt.translators.folder import INDEX, record_supervision
+from unmt.translators.folder import INDEX, read_index, record_supervision
 
 SAMPLES = 3
 
 
 def check_replaceable(model: Path) -> None:
     """A run replaces an earlier run's model, and nothing else."""
-    index = model / INDEX
-    ours = {INDEX, *json.loads(index.read_bytes())["files"]} if index.is_file() else set()
+    ours = {INDEX, *read_index(model)["files"]} if (model / INDEX).is_file() else set()
     for path in [model, *model.rglob("*")]:
         if path.is_file() and path.relative_to(model).as_posix() not in ours:
             raise UserError(f"{path} is not part of a model, and would be lost; move it or change output_dir")
@@ -31,6 +32,11 @@ def check_spared(model: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
         if path.resolve().is_relative_to(model.resolve()):
             raise UserError(f"{path} is an input of this run, and would be replaced; change output_dir")
+
+
+def alone_in(output: Path) -> AbstractContextManager:
+    """Two jobs with one output folder take turns, so that it never holds a mixture of their results."""
+    return exclusively(output / ".lock", f"waiting for another job, which is writing to {output}")
 
 
 def publish(model: Path, destination: Path, supervision: list[str]) -> None:
@@ -48,7 +54,10 @@ def publish(model: Path, destination: Path, supervision: list[str]) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    path.write_text(json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
+    """The file never holds half of it."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
+    partial.replace(path)
 
 
 def score_test_set(translator: Translator, files: Files, folder: Path) -> dict[str, Scores]:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,16 @@ from unmt.cli import config as configuration
 from unmt.cli.config import Config, instantiate
 from unmt.cli.loggers import RunLog
 from unmt.cli.metrics import measure, supervision_in
-from unmt.cli.results import check_replaceable, check_spared, publish, write_json
+from unmt.cli.results import alone_in, check_replaceable, check_spared, publish, write_json
 from unmt.data.corpora import Corpora
 from unmt.embeddings.lexicon import read_dictionary
-from unmt.hardware import launched_rank
 from unmt.options import Natural, choose
 from unmt.pipeline.cache import Cache
+from unmt.pipeline.ranks import Ranks
 from unmt.pipeline.stage import Stage, describe, graph, inputs
 from unmt.recipes.base import CorpusSize, Job, Recipe
 from unmt.recipes.sources import Text
+from unmt.recipes.supervision import Supervision
 from unmt.stages.text import Monolingual
 
 log = logging.getLogger(__name__)
@@ -40,46 +42,56 @@ def main(arguments: Sequence[str]) -> None:
     configuration.run("train", train, arguments)
 
 
-def train(config: Config, output: Path) -> float | None:
-    """One job. Returns its label-free selection score, for sweepers."""
+def train(config: Config, output: Path) -> float:
+    """One job. Returns its selection score, for sweepers; higher is better."""
     recipe, source, hardware, mapping, supervision = (instantiate(config, group) for group in GROUPS)
     top = choose(_TopLevel, "", {key: value for key, value in config.items() if key not in GROUPS})
     check_replaceable(output / "model")
-    cache = Cache(top.cache_dir)
-    corpora = recipe.corpora(source, cache)
-    dictionary = read_dictionary(source.dictionary) if source.dictionary else None
-    texts, size = _prepare(recipe, corpora, sorted(set(source.languages).union(*corpora.legs)), cache)
-    sizes = {key: value for key, value in top.model.items() if key != "_target_"}
-    job = Job((source.src, source.tgt), corpora, texts, size, hardware, sizes, mapping, supervision, top.seed)
-    plan = recipe.plan(job)
-    if launched_rank():
-        cache.build(plan.model)
-        return None
+    with Ranks(hardware) as ranks, closing(Cache(top.cache_dir, ranks=ranks)) as cache:
+        corpora = supervision.select(recipe.corpora(source, cache), cache, top.seed)
+        dictionary = read_dictionary(source.dictionary) if source.dictionary else None
+        languages = sorted(set(source.languages).union(*corpora.legs))
+        texts, size = _prepare(recipe, supervision, corpora, languages, cache)
+        sizes = {key: value for key, value in top.model.items() if key != "_target_"}
+        direction = source.src, source.tgt
+        job = Job(direction, corpora, texts, size, hardware, sizes, mapping, supervision, top.seed)
+        plan = recipe.plan(job)
 
-    stages = list(graph(plan.model))
-    for stage in stages:
-        if stage.summary:
-            log.info(f"{stage.name}: {stage.summary}")
-    if isinstance(source, Text) and source.parallel and job.parallel not in stages:
-        log.warning("this system does not read data.parallel")
-    check_spared(output / "model", (path for s in stages for path in inputs(s) if isinstance(path, Path)))
-    if plan.lexicons:  # it may yet refuse the input, so it comes before anything is written
-        cache.build(plan.lexicons)
-    with RunLog(top.logger, config, output) as run_log:
-        cache.watch = run_log.watch
-        publish(cache.build(plan.model).output, output / "model", supervision_in(stages))
+        stages = list(graph(plan.model))
+        job.check_supervision(stages)
         for stage in stages:
-            for path in cache.build(stage).output.glob(stage.results) if stage.results else ():
-                shutil.copyfile(path, output / path.name)
-        write_json(
-            output / "settings.json",
-            {"config": config, "stages": {s.name: describe(s, _name) for s in stages}},
-        )
-        metrics = measure(job, plan, cache, dictionary, output)
-        run_log.write_scores(metrics.get("test", {}))
-        write_json(output / "metrics.json", metrics)
+            if stage.summary:
+                log.info(f"{stage.name}: {stage.summary}")
+        if isinstance(source, Text) and source.parallel and job.parallel not in stages:
+            log.warning("data.parallel is not used; supervision.pairs=all adds it to an unsupervised system")
+        check_spared(output / "model", (path for s in stages for path in inputs(s) if isinstance(path, Path)))
+        if plan.lexicons:  # it may yet refuse the input, so it comes before anything is written
+            cache.build(plan.lexicons)
+        with alone_in(output), RunLog(config, output, cache) as run_log:
+            cache.watch = run_log.watch
+            _write_model(plan.model, cache, config, output)
+            metrics = measure(job, plan, cache, dictionary, output)
+            run_log.write_scores(metrics.get("test", {}))
+            write_json(output / "metrics.json", metrics)
     print(f"The model is in {output / 'model'}")
     return metrics["selection_score"]
+
+
+def _write_model(model: Stage, cache: Cache, config: Config, output: Path) -> None:
+    built, stages = cache.build(model), list(graph(model))
+    (output / "metrics.json").unlink(
+        missing_ok=True
+    )  # it is written last, so it never describes another model
+    publish(built.output, output / "model", supervision_in(stages))
+    for stage in stages:
+        for path in cache.build(stage).output.glob(stage.results) if stage.results else ():
+            shutil.copyfile(path, output / path.name)
+    settings = {
+        "config": config,
+        "sha256": {str(path): digest for path, digest in cache.inputs.items()},
+        "stages": {stage.name: describe(stage, _name) for stage in stages},
+    }
+    write_json(output / "settings.json", settings)
 
 
 def _name(source: Stage | Path) -> str:
@@ -87,18 +99,19 @@ def _name(source: Stage | Path) -> str:
 
 
 def _prepare(
-    recipe: Recipe, corpora: Corpora, languages: list[str], cache: Cache
+    recipe: Recipe, supervision: Supervision, corpora: Corpora, languages: list[str], cache: Cache
 ) -> tuple[dict[str, Monolingual], CorpusSize]:
     """Read the monolingual text: the last of the input checks, and what the default sizes follow."""
     texts = {
-        language: Monolingual(language, recipe.text_files(corpora, language), corpora.references(language))
+        language: Monolingual(
+            language,
+            supervision.text_files(recipe.text_files(corpora, language), corpora, language),
+            corpora.references(language),
+        )
         for language in languages
     }
     facts = [cache.build(text).facts for text in texts.values()]
     for language, found in zip(texts, facts, strict=True):
-        kept = (
-            f"{found['sentences']:,} sentences, {found['words']:,} words, {found['held_out']} more held out"
-        )
-        dropped = "".join(f"; dropped {count:,} {reason}" for reason, count in found["dropped"].items())
-        log.info(f"{language}: {kept}{dropped}")
+        kept = f"{found['sentences']:,} sentences, {found['words']:,} words"
+        log.info(f"{language}: {kept}, {found['held_out']} more held out")
     return texts, CorpusSize(*(sum(found[field.name] for found in facts) for field in fields(CorpusSize)))

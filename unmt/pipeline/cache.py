@@ -11,16 +11,19 @@ import logging
 import shutil
 import threading
 import time
+import weakref
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock, Timeout
-
-from unmt.hardware import launched_rank
 from unmt.journal import Journal
-from unmt.pipeline.stage import Facts, Stage, Workspace, describe
+from unmt.pipeline.disk import check_arrays, exclusively, writing_to
+from unmt.pipeline.entry import Entry
+from unmt.pipeline.ranks import Ranks
+from unmt.pipeline.stage import Facts, Stage, Workspace, describe, graph
 
 QUIET_SECONDS = 5  # a stage that takes longer says that it has started
 
@@ -51,11 +54,17 @@ def _digest(value: object) -> str:
 
 
 class Cache:
-    def __init__(self, root: Path, watch: Watcher = lambda name, journal: nullcontext()) -> None:
-        self.root, self.watch = root, watch
-        self._built: dict[
-            int, tuple[Stage, Built]
-        ] = {}  # by identity; holding the stage keeps its id its own
+    """What it has built is safe from pruning until it is closed or dropped."""
+
+    def __init__(
+        self, root: Path, watch: Watcher = lambda name, journal: nullcontext(), ranks: Ranks | None = None
+    ) -> None:
+        self.root, self.watch, self.ranks = root.absolute(), watch, ranks or Ranks()
+        # By identity; holding the stage keeps its id its own.
+        self._built: dict[int, tuple[Stage, Built]] = {}
+        self.inputs: dict[Path, str] = {}  # the digest of each file or folder that a stage has read
+        self._leases = ExitStack()
+        self.close = weakref.finalize(self, self._leases.close)
 
     @property
     def history(self) -> dict[str, Built]:
@@ -64,70 +73,68 @@ class Cache:
     def build(self, stage: Stage) -> Built:
         if id(stage) not in self._built:
             key = _digest([stage.version, describe(stage, self._content)])
-            folder = self.root / f"{type(stage).__name__}-{key[:20]}"
-            built = self._follow(stage, folder) if launched_rank() else self._lead(stage, folder)
+            with writing_to(self.root):
+                built = self._build(stage, self._use(type(stage).__name__, key))
             self._built[id(stage)] = stage, built
+            news = ["reused" if built.reused else f"done in {built.seconds:.1f} s"]
+            news += [f"dropped {n:,} {reason}" for reason, n in built.facts.get("dropped", {}).items() if n]
+            log.info(f"{stage.name}: {'; '.join(news)}")
+            for warning in built.facts.get("warnings", []):
+                log.warning(warning)
         return self._built[id(stage)][1]
 
+    def notes(self, settings: object) -> Path:
+        """A folder that a job finds again if it has the same settings and has built the same so far."""
+        entry = self._use("Notes", _digest([settings, [built.digest for built in self.history.values()]]))
+        entry.scratch.mkdir(exist_ok=True)
+        return entry.scratch
+
+    def _use(self, kind: str, key: str) -> Entry:
+        entry = Entry.of(self.root, kind, key)
+        self._leases.enter_context(entry.used())
+        return entry
+
     def _content(self, source: Stage | Path) -> str:
-        return digest_of(source) if isinstance(source, Path) else self.build(source).digest
+        if isinstance(source, Path):
+            self.inputs[source] = digest_of(source)
+            return self.inputs[source]
+        return self.build(source).digest
 
-    def _workspace(self, folder: Path) -> Workspace:
-        def folder_of(source: Stage | Path) -> Path:
-            return source if isinstance(source, Path) else self.build(source).output
+    def _folder_of(self, source: Stage | Path) -> Path:
+        return source if isinstance(source, Path) else self.build(source).output
 
-        return Workspace(folder / "output", folder / "scratch", Journal(folder / "journal.jsonl"), folder_of)
+    def _build(self, stage: Stage, entry: Entry) -> Built:
+        with exclusively(entry.lock, f"{stage.name}: waiting for another job, which is building it"):
+            found = entry.record()
+            if not found and not any(entry.scratch.glob("*")):
+                entry.journal.truncate(0)
+            with self.watch(stage.name, entry.journal):
+                record = found or self._run(stage, entry)
+            shutil.rmtree(entry.scratch, ignore_errors=True)
+        return Built(entry.output, reused=found is not None, **record)
 
-    def _lead(self, stage: Stage, folder: Path) -> Built:
-        work = self._workspace(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / "lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            log.info(f"{stage.name}: waiting for another job, which is building it")
-            lock.acquire()
-        try:
-            reused = (folder / "manifest.json").exists()
-            if not reused and not any(work.scratch.glob("*")):
-                work.journal.truncate(0)
-            with self.watch(stage.name, work.journal):
-                if not reused:
-                    self._run(stage, work, folder / "manifest.json")
-        finally:
-            lock.release()
-        built = self._read(folder, reused)
-        log.info(f"{stage.name}: " + ("reused" if reused else f"done in {built.seconds:.1f} s"))
-        for warning in built.facts.get("warnings", []):
-            log.warning(warning)
-        return built
+    def _run(self, stage: Stage, entry: Entry) -> dict[str, Any]:
+        self.ranks.check()
+        entry.begin()
+        places = entry.output, entry.scratch, entry.journal
 
-    def _follow(self, stage: Stage, folder: Path) -> Built:
-        """Under torchrun or srun, rank 0 builds; the others join in distributed stages and wait for the rest."""
-        if stage.distributed and not (folder / "manifest.json").exists():
-            stage.run(self._workspace(folder))
-        while not (folder / "manifest.json").exists():
-            time.sleep(0.2)
-        return self._read(folder, reused=True)
+        def distribute(task: Callable[[Workspace], Any]) -> Any:
+            folders = [(other, self._folder_of(other)) for other in graph(stage) if other is not stage]
+            return self.ranks.run(partial(task, Workspace(*places, partial(_folder_among, folders))))
 
-    @staticmethod
-    def _run(stage: Stage, work: Workspace, manifest: Path) -> None:
-        shutil.rmtree(work.output, ignore_errors=True)
-        work.output.mkdir()
-        work.scratch.mkdir(exist_ok=True)
-        started = time.monotonic()
+        work, started = Workspace(*places, self._folder_of, distribute), time.monotonic()
         notice = threading.Timer(QUIET_SECONDS, log.info, [f"{stage.name}: running"])
         notice.start()
         try:
-            facts = stage.run(work) or {}
+            facts = work.on_every_rank(stage.run) if stage.distributed else stage.run(work)
         finally:
             notice.cancel()
-        record = {"digest": digest_of(work.output), "seconds": time.monotonic() - started, "facts": facts}
-        partial = work.scratch / manifest.name
-        partial.write_text(json.dumps(record, indent=2))
-        partial.replace(manifest)
-        shutil.rmtree(work.scratch)
+        check_arrays(entry.output)
+        seconds = time.monotonic() - started
+        record = {"digest": digest_of(entry.output), "seconds": seconds, "facts": facts or {}}
+        entry.finish(record)
+        return json.loads(json.dumps(record))  # as a job that reuses the stage will read it
 
-    @staticmethod
-    def _read(folder: Path, reused: bool) -> Built:
-        return Built(folder / "output", reused=reused, **json.loads((folder / "manifest.json").read_bytes()))
+
+def _folder_among(folders: list[tuple[Stage, Path]], source: Stage | Path) -> Path:
+    return source if isinstance(source, Path) else next(path for stage, path in folders if stage is source)

@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from unmt.journal import Journal
 
 Facts = dict[str, Any]  # what a stage reports, as JSON; "warnings" are repeated whenever it is reused
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class Workspace:
     scratch: Path  # survives an interruption, and is deleted at the end
     journal: Journal
     folder_of: Callable[["Stage | Path"], Path]  # a stage's output; a path stands for itself
+    distribute: Callable[[Callable[["Workspace"], Any]], Any] | None = None
+
+    def on_every_rank(self, task: Callable[["Workspace"], Result]) -> Result:
+        """Run a method of the stage on each of the job's ranks, and return rank 0's result."""
+        return self.distribute(task) if self.distribute else task(self)
 
 
 class Stage(ABC):
@@ -27,7 +33,7 @@ class Stage(ABC):
 
     version: ClassVar[int] = 1  # raise it when the same settings come to give another result
     results: ClassVar[str] = ""  # a glob of the files in its output that users get a copy of
-    distributed: ClassVar[bool] = False  # whether every launched rank takes part
+    distributed: ClassVar[bool] = False  # whether every rank calls `run`
 
     @property
     @abstractmethod

@@ -1,8 +1,10 @@
 """What all gradient systems share. A subclass turns a batch into a loss, and validates."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,12 +15,13 @@ from torch import Tensor, nn
 from unmt.data.streams import BatchType, Shard, Update
 from unmt.errors import UserError
 from unmt.models.muon import Muon
-from unmt.models.transformer import Transformer
 from unmt.systems.optimization import Optimization
 
-MAX_SKIPPED = 10  # updates in a row with a non-finite gradient
+MAX_SKIPPED, WINDOW = 10, 100  # so many non-finite updates among the last so many stop a run
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
 
 
 class Loss(NamedTuple):
@@ -38,13 +41,19 @@ class Validation:
 
 
 class System(pl.LightningModule, Generic[BatchType]):
-    def __init__(self, model: Transformer, optimization: Optimization, seed: int) -> None:
+    model: nn.Module  # what is selected and stored; a checkpoint also has the system's other modules
+
+    def __init__(self, model: nn.Module, optimization: Optimization, seed: int) -> None:
         super().__init__()
         self.model, self.optimization, self.seed = model, optimization, seed
-        self.skipped = 0
+        self.step = 0
+        self.skipped: list[int] = []  # steps
 
     @abstractmethod
     def loss(self, batch: BatchType) -> Loss: ...
+
+    def losses(self, update: Update[BatchType]) -> list[Loss]:
+        return [self.loss(batch) for batch in update.batches]
 
     @abstractmethod
     def validate(self) -> Validation:
@@ -72,27 +81,32 @@ class System(pl.LightningModule, Generic[BatchType]):
         return batch  # it stays in NumPy until it has been noised and packed
 
     def training_step(self, update: Update[BatchType]) -> dict[str, Any]:
+        self.step = update.step
         seeds = np.random.SeedSequence([self.seed, update.step, self.global_rank])
         torch.manual_seed(int(seeds.generate_state(1)[0]))  # dropout and sampling resume exactly
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self.optimization.rate_at(update.step)
-        losses = [self.loss(batch) for batch in update.batches]
+        losses = self.losses(update)
+        mean = reduce(torch.add, (loss.total * loss.weight for loss in losses)) / len(update.batches)
         return {
-            "loss": sum(loss.total * loss.weight for loss in losses) / len(losses),
+            "loss": mean * (1 + 0 * mean.detach()),  # if it is not finite, no gradient is
             "parts": [loss._replace(total=loss.total.detach()) for loss in losses],
         }
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         # Gradients are already averaged, so all ranks skip a bad update together.
         if nn.utils.clip_grad_norm_(self.parameters(), self.optimization.clip, foreach=True).isfinite():
-            self.skipped = 0
             return
         self.zero_grad()
-        self.skipped += 1
-        if self.skipped >= MAX_SKIPPED:
+        self.skipped.append(self.step)
+        recent = sum(step > self.step - WINDOW for step in self.skipped)
+        if recent >= min(MAX_SKIPPED, self.optimization.steps):
             raise UserError(
-                f"the loss was not finite for {MAX_SKIPPED} updates in a row; lower learning_rate"
+                f"the loss was not finite for {recent} updates of the last {min(WINDOW, self.step + 1)}; "
+                "lower learning_rate"
             )
+        if self.trainer.is_global_zero:
+            log.warning(f"update {self.step + 1} is skipped, as its loss or gradient is not finite")
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         adamw: dict[str, Any] = {
@@ -100,9 +114,11 @@ class System(pl.LightningModule, Generic[BatchType]):
             "weight_decay": self.optimization.weight_decay,
             "fused": True,
         }
+        trained = [p for p in self.parameters() if p.requires_grad]
         if self.optimization.optimizer == "adam":
-            return torch.optim.AdamW(self.parameters(), **adamw)
-        matrices = [module.weight for module in self.modules() if isinstance(module, nn.Linear)]
-        others = [p for p in self.parameters() if not any(p is matrix for matrix in matrices)]
+            return torch.optim.AdamW(trained, **adamw)
+        layers = [module for module in self.modules() if isinstance(module, nn.Linear | nn.GRU)]
+        of_layers = {p for layer in layers for p in layer.parameters() if p.dim() == 2}
+        matrices, others = [p for p in trained if p in of_layers], [p for p in trained if p not in of_layers]
         dtype = torch.bfloat16 if self.trainer.precision == "bf16-mixed" else torch.float32
         return Muon(matrices, others, dtype, **adamw)

@@ -1,60 +1,41 @@
 """The callback that logs a run, validates it, keeps its best weights and saves it for resuming."""
 
 import logging
+import math
 import time
-from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
-from torch import Tensor
 from tqdm import tqdm
 
+from unmt import interruption
 from unmt.data.streams import Update
 from unmt.journal import Journal
 from unmt.systems.base import Loss, System
+from unmt.systems.checkpoint import Checkpoint
 
 LOG_EVERY = 25  # updates
-SAVE_EVERY = 120  # seconds; also at each validation
+SAVE_EVERY = 120  # seconds; also at each validation, and on SIGTERM or Ctrl-C
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Checkpoint:
-    """Lightning's own would not do: it neither restores a stream's place nor knows a rejected validation."""
-
-    step: int = 0  # updates done
-    weights: dict[str, Tensor] = field(default_factory=dict)
-    optimizer: dict[str, Any] = field(default_factory=dict)
-    journal_size: int = 0
-    best_weights: dict[str, Tensor] = field(default_factory=dict)
-    best_score: float | None = None  # None while every validation has been rejected
-    best_step: int = 0
-    best_metrics: dict[str, float] = field(default_factory=dict)
-
-    @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
-        return cls(**torch.load(path, map_location="cpu", weights_only=True)) if path.exists() else cls()
-
-    def save(self, path: Path) -> None:
-        partial = path.with_suffix(".partial")
-        torch.save(vars(self), partial)
-        partial.replace(path)
 
 
 class Monitor(pl.Callback):
     def __init__(self, name: str, path: Path, journal: Journal) -> None:
         self.name, self.path, self.journal = name, path, journal
         self.losses: list[Loss] = []
+        self.tokens = 0
 
     def on_train_start(self, trainer: pl.Trainer, system: Any) -> None:
+        interruption.listen()  # Lightning has just set a handler that would exit with status 0, saving nothing
         self.checkpoint = Checkpoint.load(self.path)
         if self.checkpoint.step:
-            system.model.load_state_dict(self.checkpoint.weights)
+            system.load_state_dict(self.checkpoint.weights)
             trainer.optimizers[0].load_state_dict(self.checkpoint.optimizer)
+        self.checkpoint.weights, self.checkpoint.optimizer = {}, {}
+        system.skipped = self.checkpoint.skipped
         self.first_step = self.checkpoint.step
         self.started = self.saved = self.logged = time.monotonic()
         hidden = None if trainer.is_global_zero else True  # None: shown on a terminal only
@@ -69,39 +50,61 @@ class Monitor(pl.Callback):
     def on_train_batch_end(
         self, trainer: pl.Trainer, system: Any, outputs: Any, update: Update, index: int
     ) -> None:
-        self.losses += outputs["parts"]
+        if update.step not in system.skipped[-1:]:
+            self.losses += outputs["parts"]
         self.bar.update()
         done, validates = update.step + 1, system.optimization.validates_after(update.step)
         if validates or done % LOG_EVERY == 0:
             self._log_losses(system, done)
         if validates:
             self._validate(system, done)
-        if trainer.is_global_zero and (validates or time.monotonic() - self.saved > SAVE_EVERY):
-            self.checkpoint.step, self.checkpoint.journal_size = done, self.journal.size()
-            self.checkpoint.weights = system.model.state_dict()
-            self.checkpoint.optimizer = trainer.optimizers[0].state_dict()
-            self.checkpoint.save(self.path)
-            self.saved = time.monotonic()
+        # A signal may reach one rank only, and each has its own clock, so they decide together.
+        wishes = [interruption.received(), time.monotonic() - self.saved > SAVE_EVERY]
+        stop, due = trainer.strategy.reduce(
+            torch.tensor(wishes, device=system.device), reduce_op="max"
+        ).tolist()
+        if validates or due or stop:
+            self._save(system, done)
+        if stop:
+            self.bar.close()
+            if trainer.is_global_zero:
+                log.info(f"{self.name}: stopped and saved after update {done}; the same command continues")
+            trainer.strategy.barrier()  # the first rank to leave ends the others
+            raise interruption.Interrupted(128 + stop)
 
     def on_train_end(self, trainer: pl.Trainer, system: Any) -> None:
         self.bar.close()
 
+    def _save(self, system: System, done: int) -> None:
+        self._gather_losses(system)
+        if system.trainer.is_global_zero:
+            self.checkpoint.step, self.checkpoint.journal_size = done, self.journal.size()
+            self.checkpoint.weights = system.state_dict()
+            self.checkpoint.optimizer = system.trainer.optimizers[0].state_dict()
+            self.checkpoint.save(self.path)
+        self.saved = time.monotonic()
+
+    def _gather_losses(self, system: System) -> None:
+        sums = self.checkpoint.losses
+        mine = [(loss.name, loss.total.item(), int(loss.predictions), loss.tokens) for loss in self.losses]
+        for share in system.gather(mine):
+            for name, total, predictions, tokens in share:
+                before = sums.get(name, (0.0, 0))
+                sums[name] = before[0] + total, before[1] + predictions
+                self.tokens += tokens
+        self.losses = []
+
     def _log_losses(self, system: System, done: int) -> None:
-        totals: defaultdict[str, float] = defaultdict(float)
-        counts: defaultdict[str, int] = defaultdict(int)
-        for share in system.gather(
-            [(loss.name, loss.total.item(), loss.predictions) for loss in self.losses]
-        ):
-            for name, total, predictions in share:
-                totals[name] += total
-                counts[name] += predictions
-        metrics = {f"loss/{name}": totals[name] / count for name, count in counts.items() if count}
-        tokens = sum(system.gather(sum(loss.tokens for loss in self.losses)))
-        metrics["tokens_per_second"] = tokens / (time.monotonic() - self.logged)
+        self._gather_losses(system)
+        sums = self.checkpoint.losses
+        metrics = {f"loss/{name}": total / count for name, (total, count) in sums.items() if count}
+        metrics["tokens_per_second"] = self.tokens / (time.monotonic() - self.logged)
         metrics["learning_rate"] = system.optimization.rate_at(done - 1)
+        if system.skipped:
+            metrics["skipped_updates"] = len(system.skipped)
         if system.trainer.is_global_zero:
             self.journal.write(done, metrics)
-        self.losses, self.logged = [], time.monotonic()
+        self.checkpoint.losses, self.tokens, self.logged = {}, 0, time.monotonic()
 
     def _validate(self, system: System, done: int) -> None:
         system.eval()
@@ -112,8 +115,9 @@ class Monitor(pl.Callback):
         if not system.trainer.is_global_zero:
             return
         best = self.checkpoint
-        if best.best_score is None or (result.score is not None and result.score >= best.best_score):
-            best.best_score, best.best_step, best.best_metrics = result.score, done, result.metrics
+        score = result.score if result.score is not None and math.isfinite(result.score) else None
+        if best.best_score is None or (score is not None and score >= best.best_score):
+            best.best_score, best.best_step, best.best_metrics = score, done, result.metrics
             best.best_weights = {
                 name: value.to("cpu", copy=True) for name, value in system.model.state_dict().items()
             }

@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import Any, Protocol
+
+import xxhash
 
 from unmt.errors import UserError
 from unmt.translators.base import Translator
@@ -11,6 +13,7 @@ from unmt.translators.base import Translator
 FORMAT = 2
 INDEX = "unmt.json"
 KINDS = {  # imported on demand, so that a phrase-based model never loads torch
+    "classifier": "unmt.translators.classifier:Classifier",
     "hybrid": "unmt.translators.hybrid:HybridTranslator",
     "language_model": "unmt.translators.network:Network",
     "neural": "unmt.translators.neural:NeuralTranslator",
@@ -29,12 +32,27 @@ def save(model: Savable, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     model.save(folder)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
-    (folder / INDEX).write_text(json.dumps({"format": FORMAT, "kind": kind, "files": sizes}, indent=2))
+    named = {path.relative_to(folder).as_posix(): path for path in files}
+    index = {
+        "format": FORMAT,
+        "kind": kind,
+        "files": {name: path.stat().st_size for name, path in named.items()},
+        "xxh3": {name: _checksum(path) for name, path in named.items()},
+    }
+    (folder / INDEX).write_text(json.dumps(index, indent=2))
 
 
-def kind_of(folder: Path) -> str:
-    """What a folder holds, once it is known to be whole and in a format that this version reads."""
+def _checksum(path: Path) -> str:
+    """Against accidents, not forgery: it must take less time than loading does."""
+    state = xxhash.xxh3_64()
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 18):
+            state.update(block)
+    return state.hexdigest()
+
+
+def read_index(folder: Path) -> dict[str, Any]:
+    """Of a model folder in a format that this version reads. The files that it lists are not checked."""
     if not folder.exists():
         raise UserError(f"{folder} not found")
     if not (folder / INDEX).is_file():
@@ -44,21 +62,28 @@ def kind_of(folder: Path) -> str:
         index = json.loads((folder / INDEX).read_bytes())
         if index["format"] > FORMAT or index["kind"] not in KINDS:
             raise UserError(f"{folder} was written by a newer unmt (format {index['format']}); upgrade unmt")
-        for name, size in index["files"].items():
-            if not (folder / name).is_file() or (folder / name).stat().st_size != size:
-                raise UserError(f"{folder / name} is missing or damaged")
+        return index | {"files": dict(index["files"]), "xxh3": dict(index.get("xxh3", {}))}
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{folder / INDEX} is damaged") from None
+
+
+def kind_of(folder: Path) -> str:
+    """What a folder holds, once it is known to be whole. The index also lists the files of nested models."""
+    index = read_index(folder)
+    for name, size in index["files"].items():
+        path, checksum = folder / name, index["xxh3"].get(name)  # format 1 has sizes only
+        if not path.is_file() or path.stat().st_size != size or (checksum and checksum != _checksum(path)):
+            raise UserError(f"{path} is missing or damaged")
     return index["kind"]
 
 
 def supervision_of(folder: Path) -> list[str]:
     """What a model learnt from besides monolingual text."""
-    return json.loads((folder / INDEX).read_bytes()).get("supervision", [])
+    return read_index(folder).get("supervision", [])
 
 
 def record_supervision(folder: Path, supervision: list[str]) -> None:
-    index = json.loads((folder / INDEX).read_bytes()) | {"supervision": supervision}
+    index = read_index(folder) | {"supervision": supervision}
     (folder / INDEX).write_text(json.dumps(index, indent=2))
 
 
@@ -70,4 +95,9 @@ def load(folder: str | Path) -> Translator:
         raise UserError(
             f"{folder} is a pretrained language model, which cannot translate; train from it with system.pretrained"
         )
-    return resolve_name(KINDS[kind]).load(folder)
+    if kind == "classifier":
+        raise UserError(f"{folder} is a classifier, which cannot translate; use unmt classify")
+    try:
+        return resolve_name(KINDS[kind]).load(folder)
+    except (ValueError, KeyError, TypeError) as error:  # with no checksum to show it, or a matching one
+        raise UserError(f"{folder} is damaged: {str(error).partition(chr(10))[0]}") from error

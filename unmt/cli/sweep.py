@@ -1,0 +1,84 @@
+"""The table that ends a sweep. Each job leaves a record, as a launcher may run it on another machine."""
+
+import json
+from pathlib import Path
+from typing import Any, ClassVar
+
+from hydra.core.utils import JobReturn, JobStatus
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig
+
+from unmt.cli.results import write_json
+from unmt.cli.table import Cell, print_table, write_table
+from unmt.hardware import launched_rank
+
+RECORDS = ".jobs"
+MEASURES = ("bleu", "chrf", "accuracy")  # of those in metrics.json, under `test`
+
+
+class Comparison(Callback):
+    # Of the sweep that this process runs. Hydra calls no callback at the end of one that had a failure.
+    folder: ClassVar[Path | None] = None
+
+    def on_multirun_start(self, config: DictConfig, **details: Any) -> None:
+        Comparison.folder = Path(config.hydra.sweep.dir)
+        for path in (Comparison.folder / RECORDS).glob("*.json"):  # an earlier sweep's
+            path.unlink()
+
+    def on_job_start(self, config: DictConfig, **details: Any) -> None:
+        _record(config, "unfinished")
+
+    def on_job_end(self, config: DictConfig, job_return: JobReturn, **details: Any) -> None:
+        try:
+            job_return.return_value  # noqa: B018 (it raises what the job raised)
+        except Exception as error:
+            _record(config, f"failed: {str(error).strip().rpartition(chr(10))[-1] or type(error).__name__}")
+        if job_return.status == JobStatus.COMPLETED:
+            _record(config, "done")
+
+    @classmethod
+    def report(cls) -> None:
+        """Print and write the table, if a sweep has run."""
+        folder, cls.folder = cls.folder, None
+        paths = sorted((folder / RECORDS).glob("*.json"), key=lambda path: int(path.stem)) if folder else []
+        if not folder or not paths:
+            return
+        jobs = [json.loads(path.read_bytes()) for path in paths]
+        options = [job["options"] for job in jobs]
+        varied = [name for name in _names(options) if len({given.get(name) for given in options}) > 1]
+        results = [_results(Path(job["output"])) if job["status"] == "done" else {} for job in jobs]
+        rows = [
+            [path.stem, *map(job["options"].get, varied), *map(found.get, _names(results)), job["status"]]
+            for path, job, found in zip(paths, jobs, results, strict=True)
+        ]
+        columns = ["job", *varied, *_names(results), "status"]
+        print()
+        print_table(columns, rows)
+        write_table(folder / "comparison.csv", columns, rows)
+        print(f"The table is in {folder / 'comparison.csv'}")
+
+
+def _record(config: DictConfig, status: str) -> None:
+    if config.hydra.job.get("num") is None or launched_rank():  # a single run, or one of a job's other ranks
+        return
+    overrides = (override.partition("=") for override in config.hydra.overrides.task)
+    options = {name.lstrip("+"): value.strip("'") for name, _, value in overrides}
+    path = Path(config.hydra.sweep.dir) / RECORDS / f"{config.hydra.job.num}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_json(path, {"options": options, "output": config.hydra.runtime.output_dir, "status": status})
+
+
+def _results(output: Path) -> dict[str, Cell]:
+    path = output / "metrics.json"
+    metrics = json.loads(path.read_bytes()) if path.exists() else {}
+    found = {name: metrics[name] for name in ("supervision", "selection_score") if name in metrics}
+    return found | {
+        f"{measure} {name}": scores[measure]
+        for measure in MEASURES
+        for name, scores in metrics.get("test", {}).items()
+        if measure in scores
+    }
+
+
+def _names(rows: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))

@@ -1,0 +1,92 @@
+"""One rank: it does the work that the job's driver sends it, and does not outlive the driver.
+
+The work runs in a second thread. The first is then free to notice a signal or a closed connection, even while the
+work is stuck in a collective with a rank that has died. It also keeps Lightning from setting its SIGTERM handler,
+which starts a collective of its own wherever the signal happens to land.
+"""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+
+from unmt import interruption
+from unmt.console import show_progress
+from unmt.errors import UserError
+from unmt.interruption import Interrupted
+
+STOP, DONE = b"stop", b"done"  # any other message is work
+
+
+def serve(driver: Connection, notice: str = "") -> None:
+    """Returns when the driver says that the job is done. If it leaves without a word, this process exits."""
+    orders: SimpleQueue[bytes] = SimpleQueue()
+    busy = threading.Event()
+    threading.Thread(target=_work, args=(orders, busy, driver), daemon=True).start()
+    try:
+        with interruption.listening():
+            while (message := driver.recv_bytes()) != DONE:
+                if message == STOP:
+                    interruption.request(signal.SIGTERM)
+                else:
+                    busy.set()
+                    orders.put(message)
+    except (EOFError, OSError):
+        if notice:
+            print(notice, file=sys.stderr, flush=True)
+        _exit(1, busy)
+    except Interrupted as stop:
+        _exit(stop.args[0], busy)
+
+
+def _exit(status: int, busy: threading.Event) -> None:
+    if busy.is_set():  # the work cannot be stopped, and must not go on in a folder that is no longer locked
+        os._exit(status)
+    sys.exit(status)
+
+
+def serve_spawned(driver: Connection, environment: dict[str, str], verbose: bool) -> None:
+    os.environ.clear()
+    os.environ.update(environment)
+    if verbose:
+        show_progress()
+    serve(driver)
+
+
+def _work(orders: SimpleQueue[bytes], busy: threading.Event, driver: Connection) -> None:
+    while True:
+        result: object = None
+        failure: BaseException | None = None
+        try:
+            result = _carry_out(orders.get())
+            busy.clear()
+        except (UserError, OSError, MemoryError, Interrupted) as error:
+            failure = error
+        except BaseException:
+            failure = RuntimeError(f"on rank {os.environ['RANK']}:\n{traceback.format_exc()}")
+            time.sleep(1)  # if another rank's death is the cause, the driver should hear of that first
+        with suppress(OSError):  # the driver has gone, as the first thread will see
+            driver.send((result, failure))
+
+
+def _carry_out(order: bytes) -> object:
+    import torch
+
+    hardware, work = pickle.loads(order)
+    if hardware.accelerator == "cuda":  # so that a model loaded onto "cuda" is on this rank's device
+        local = int(os.environ["LOCAL_RANK"])
+        torch.cuda.set_device(hardware.devices[local] if isinstance(hardware.devices, list) else local)
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(max(1, torch.get_num_threads() // hardware.ranks_per_node))
+        os.environ["OMP_NUM_THREADS"] = str(torch.get_num_threads())
+    result = work()
+    gc.collect()
+    torch.cuda.empty_cache()  # the driver may want the device next
+    return result
