@@ -22,6 +22,7 @@ SAVED_AS = {
     "nbsp.txt": CLEAN.replace(" ", "\u00a0").encode(),
     "separators.txt": CLEAN.replace(" ", "\u2028", 1).replace(" ", "\x0c", 1).replace(" ", "\r", 1).encode(),
     "čeština (1).gz": gzip.compress(CLEAN.encode()),
+    "coloured.txt": CLEAN.replace("kůň", "\x1b[1;32mkůň\x1b[0m").encode(),
     "a.bz2": bz2.compress(CLEAN.encode()),
     "a.xz": lzma.compress(CLEAN.encode()),
 }

@@ -80,7 +80,7 @@ def test_paragraphs_are_split(tmp_path, clean):
     text, parallel = prepare(tmp_path, changed=changed)
     sentences = [*Monolingual.sentences(text.output), *Monolingual.held_out(text.output)]
     assert sorted(" ".join(sentences).split()) == sorted(" ".join(LINES["cs"][:200]).split())
-    assert len(set(sentences) & set(LINES["cs"])) > 180  # "vlk." passes for an abbreviation
+    assert len(set(sentences) & set(LINES["cs"])) > 180  # "trh." passes for an abbreviation
     assert len(set(pairs_in(parallel)) & set(pairs_in(clean[1]))) > 0.85 * clean[1].facts["pairs"]
 
 

@@ -20,6 +20,7 @@ PARAGRAPH_WORDS = 50  # a pair with more on either side is split if it can be
 _MATCHES = {(1, 1): 0.89, (1, 2): 0.045, (2, 1): 0.045, (2, 2): 0.011, (1, 3): 0.004, (3, 1): 0.004}  # priors
 _VARIANCE = 6.8  # of a translation's length, per character
 _BAND = 30  # sentences either side of the diagonal that are searched
+MAX_SENTENCES = 1000  # in a line that is still split; the search's memory grows with them
 
 
 def training_pairs(
@@ -43,6 +44,8 @@ def training_pairs(
 def split_paragraphs(first: str, second: str) -> list[Pair]:
     """The likeliest matching of their sentences, or the pair as it is if they have none."""
     a, b = split_sentences(first), split_sentences(second)
+    if len(a) > MAX_SENTENCES:
+        return [(first, second)]
     a_ends, b_ends = ([0, *accumulate(map(len, side))] for side in (a, b))
     scale = a_ends[-1] / b_ends[-1]
 

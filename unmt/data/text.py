@@ -21,6 +21,7 @@ OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".
 MAX_LINE = 1_000_000  # characters; no more of a line is ever read
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in text saved from a terminal
 _INVISIBLE = re.compile("[\ufeff\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060]")  # layout marks, not joiners
 
 # Text is decoded in blocks, so an exception would not tell the line. A bad byte is marked and found later.
@@ -55,7 +56,7 @@ UTF8 = Encoding()
 
 def normalize(line: str) -> str:
     """NFC with single spaces. Nothing is left in the result that any program would take for a line break."""
-    line = _CONTROL.sub(" ", _INVISIBLE.sub("", line))
+    line = _CONTROL.sub(" ", _INVISIBLE.sub("", _COLOUR.sub("", line)))
     line = " ".join(unicodedata.normalize("NFC", line).split())
     while has_devanagari(line) and (respelt := respell(line)) != line:
         line = unicodedata.normalize("NFC", respelt)
