@@ -63,7 +63,7 @@ def test_vectors_are_written_and_can_be_given_back(unmt, tmp_path, mapping):
     ]
     (tmp_path / "words").write_text("mann muž\nfrau žena\nhund pes\n", encoding="utf-8")
     options += [f"data.dictionary={tmp_path / 'words'}"]
-    options += [f"mapping.dictionary={tmp_path / 'words'}"] if mapping == "procrustes" else []
+    options += [f"supervision.dictionary={tmp_path / 'words'}"] if mapping == "procrustes" else []
     first = unmt.train(*options)
     second = unmt.train(
         *options, f"data.vectors_src={first}/vectors.de.txt", f"data.vectors_tgt={first}/vectors.cs.txt"
@@ -82,7 +82,7 @@ def test_the_published_recipe_uses_no_lexicon(unmt):
         "back_translation",
     }
     assert "lexicon" not in unmt.metrics(output)["stages"]
-    assert load_file(output / "model" / "weights.safetensors")["allowed"].all()
+    assert not load_file(output / "model" / "weights.safetensors")["allowed"].all()
     assert any("outputs are distinct" in warning for warning in unmt.metrics(output)["warnings"])
 
 

@@ -43,7 +43,9 @@ class NeuralTranslator(Translator):
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
-        (folder / "decoding.json").write_text(json.dumps({"longest": self.longest, "trained": self.trained}))
+        (folder / "decoding.json").write_text(
+            json.dumps({"longest": self.longest, "trained": self.trained, "tokens": self.tokens})
+        )
 
     def with_beam(self, beam: int) -> Self:
         return replace(self, beam=beam)
