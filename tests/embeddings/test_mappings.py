@@ -8,6 +8,7 @@ from unmt.data.words import WordCorpus
 from unmt.embeddings.mappings import MuseSettings, ProcrustesSettings, VecMapSettings, induce
 from unmt.embeddings.mappings.muse import Discriminator
 from unmt.embeddings.mappings.orthogonal import Pairs, fit_orthogonal, random_orthogonal
+from unmt.embeddings.seeds import Seeds
 from unmt.embeddings.skipgram import VectorSettings, train_vectors
 from unmt.embeddings.vectors import Vectors, write_vectors
 from unmt.errors import UserError
@@ -83,13 +84,16 @@ def test_fewer_words_than_dimensions_still_give_a_lexicon(settings, size):
     assert np.isfinite(found.forward.scores).all()
 
 
-def test_cased_vector_files_with_a_dictionary_file_and_phrases(tmp_path):
+@pytest.mark.parametrize(
+    "settings", [ProcrustesSettings(), VecMapSettings(patience=10), MuseSettings(steps=20, hidden=8)]
+)
+def test_cased_vector_files_with_seeds_and_phrases(tmp_path, settings):
     for side, vectors in zip("ab", rotated_spaces(), strict=True):
         phrase = vectors.matrix[vectors.index[f"{side}1"]] - vectors.matrix[vectors.index[f"{side}2"]]
         names = [f"{side}1 {side}2", *(word.upper() for word in vectors.phrases)]
         write_vectors(Vectors(names, np.vstack([phrase, vectors.matrix])), tmp_path / side)
-    (tmp_path / "seeds").write_text("".join(f"a{i}\tb{i}\n" for i in range(0, 2 * SIZE, 20)))
-    found = induce(tmp_path / "a", tmp_path / "b", ProcrustesSettings(dictionary=tmp_path / "seeds"), seed=1)
+    pairs = [(f"a{i}", f"b{i}") for i in range(0, 2 * SIZE, 20)]
+    found = induce(tmp_path / "a", tmp_path / "b", settings, 1, Seeds(pairs, [1.0] * len(pairs)))
     assert accuracy(found.forward) > 0.9
     assert found.forward.translations("a1 a2")[0][0] == "b1 b2"
 
@@ -124,11 +128,9 @@ def test_the_discriminators_gradients_match_autograd():
         np.testing.assert_allclose(ours, leaf.grad, atol=1e-5)
 
 
-def test_bad_input_is_named(tmp_path):
+def test_bad_input_is_named():
     a, b = rotated_spaces()
     with pytest.raises(UserError, match="seeds=numerals gives no pair"):
         induce(a, a, ProcrustesSettings(seeds="numerals"), seed=1)
     with pytest.raises(UserError, match=r"differ in dimension: \[4, 8\]"):
         induce(rotated_spaces(4)[0], b, VecMapSettings(), seed=1)
-    with pytest.raises(UserError, match=r"missing\.tsv"):
-        ProcrustesSettings(dictionary=tmp_path / "missing.tsv")

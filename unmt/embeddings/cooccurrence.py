@@ -3,6 +3,7 @@
 We depart from it by matching stems rather than words (`stems`), with three views of the context (`contexts`),
 priors from frequency and spelling, and several starts (`matching`). The matched stems span a space for rarer
 stems and n-grams (`space`). Its similarities become probabilities (`transport`) of forms (`inflection`).
+Any `seeds` are one more prior, both in the matching and in the similarities.
 """
 
 from collections import defaultdict
@@ -12,6 +13,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from unmt.data.words import WordCorpus, is_literal
 from unmt.embeddings import spelling
@@ -21,6 +23,7 @@ from unmt.embeddings.lexicon import Induction
 from unmt.embeddings.matching import CORE, Matcher
 from unmt.embeddings.phrases import Inventory, Phrases, length_ratio
 from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, paired_products
+from unmt.embeddings.seeds import NO_SEEDS, Seeds
 from unmt.embeddings.space import SharedSpace
 from unmt.embeddings.stems import RELIABLE, find_stems
 from unmt.embeddings.transport import Floats, balance
@@ -31,6 +34,8 @@ _FEWEST_STEMS = 30
 _FREQUENCY_WEIGHT = 0.015  # cosine lost for each factor of e between two frequencies
 _MATCHING_SPELLING = 0.1  # cosine gained by the same spelling, among frequent stems
 _SPELLING = 0.3  # and among all
+_MATCHING_SEED = 0.3  # the same two for a sure seed
+_SEED = 0.3
 _NGRAM_NEIGHBOURS = 4
 _TOKENS_PER_BIGRAM = 50
 
@@ -48,7 +53,9 @@ class CooccurrenceSettings:
     min_quality: float = 0.14  # below this, no mapping was found
 
 
-def induce(a: WordCorpus, b: WordCorpus, settings: CooccurrenceSettings, seed: int) -> Induction:
+def induce(
+    a: WordCorpus, b: WordCorpus, settings: CooccurrenceSettings, seed: int, seeds: Seeds = NO_SEEDS
+) -> Induction:
     """Lexicons for both directions. Raises a UserError if the corpora give no mapping."""
     if (fewest := min(int((corpus.counts >= RELIABLE).sum()) for corpus in (a, b))) < _FEWEST_STEMS:
         raise UserError(
@@ -60,10 +67,12 @@ def induce(a: WordCorpus, b: WordCorpus, settings: CooccurrenceSettings, seed: i
     # On one scale: occurrences in a text and in its translation.
     tokens = len(a.sentences.values), len(b.sentences.values) / length_ratio(a, b)
     frequencies = [np.log(stems[side].counts / tokens[side]) for side in (0, 1)]
-    space, quality = _find_space(inventories, frequencies, settings, seed)
+    seeded, sure = seeds.among(*(inventory.stem_numbers for inventory in inventories))
+    known = csr_array((sure, tuple(seeded)), shape=[len(s.names) for s in stems])
+    space, quality = _find_space(inventories, frequencies, known, settings, seed)
 
     vectors = [space.embed(side, stems[side], np.arange(len(stems[side].names))) for side in (0, 1)]
-    pairs, similarities = _candidates(stems, vectors, frequencies)
+    pairs, similarities = _candidates(stems, vectors, frequencies, known)
     joint = balance(pairs, similarities / settings.temperature, frequencies, [s.widths == 1 for s in stems])
     languages = [Paradigms.describe(inventories[side], vectors[side], space, side) for side in (0, 1)]
     forward, backward = (inflect(joint, languages, side, settings.candidates) for side in (0, 1))
@@ -76,7 +85,11 @@ def _inventory(corpus: WordCorpus, settings: CooccurrenceSettings) -> Inventory:
 
 
 def _find_space(
-    inventories: list[Inventory], frequencies: list[Floats], settings: CooccurrenceSettings, seed: int
+    inventories: list[Inventory],
+    frequencies: list[Floats],
+    known: csr_array,
+    settings: CooccurrenceSettings,
+    seed: int,
 ) -> tuple[SharedSpace, float]:
     stems = [inventory.stems for inventory in inventories]
     size = min(settings.contexts, *(int(((s.counts >= RELIABLE) & (s.widths == 1)).sum()) for s in stems))
@@ -88,21 +101,22 @@ def _find_space(
     prior = _MATCHING_SPELLING * alike - _FREQUENCY_WEIGHT * abs(
         frequencies[0][:size, None] - frequencies[1][:size]
     )
+    prior += _MATCHING_SEED * known[:size, :size].toarray()
     matches, quality = Matcher(associations, prior.astype(np.float32)).run(settings.restarts, seed)
     if quality < settings.min_quality:
         raise UserError(
             f"no mapping between the languages was found (quality {quality:.2f}, at least "
             f"{settings.min_quality} needed): give more running text, on like subjects in both languages, "
-            "or set mapping.min_quality=0 to go on regardless"
+            "add supervision.dictionary or supervision.pairs, or set mapping.min_quality=0 to go on regardless"
         )
     return SharedSpace.fit(contexts, associations, matches), quality
 
 
 def _candidates(
-    stems: list[Phrases], vectors: list[Matrix], frequencies: list[Floats]
+    stems: list[Phrases], vectors: list[Matrix], frequencies: list[Floats], known: csr_array
 ) -> tuple[NDArray[np.int64], Floats]:
-    """The pairs of stems [2, pairs] that are near in the space or in spelling, and how alike they are."""
-    found, radii = [_look_alikes(stems[0], stems[1])], []
+    """The pairs of stems [2, pairs] that are near in the space or in spelling or are seeds, and how alike."""
+    found, radii = [_look_alikes(stems[0], stems[1]), np.stack(known.nonzero())], []
     for side in (0, 1):
         words = int((stems[1 - side].widths == 1).sum())
         nearest = exact_search(vectors[side], vectors[1 - side][:words], NEIGHBOURHOOD)
@@ -122,7 +136,8 @@ def _candidates(
     alike = spelling.kinship(spelling.letters(stems[0].names), spelling.letters(stems[1].names), i, j)
     alike *= (stems[0].widths[i] == 1) & (stems[1].widths[j] == 1)
     csls = paired_products(vectors[0], vectors[1], pairs) - (radii[0][i] + radii[1][j]) / 2
-    return pairs, csls + _SPELLING * alike - _FREQUENCY_WEIGHT * abs(frequencies[0][i] - frequencies[1][j])
+    similarities = csls + _SPELLING * alike - _FREQUENCY_WEIGHT * abs(frequencies[0][i] - frequencies[1][j])
+    return pairs, similarities + _SEED * known[i, j]
 
 
 def _look_alikes(a: Phrases, b: Phrases, letters: int = 4, most: int = 10) -> NDArray[np.int64]:

@@ -75,6 +75,11 @@ class Inventory:
             members,
         )
 
+    @property
+    def stem_numbers(self) -> dict[str, int]:
+        """The stem of each form, by name."""
+        return dict(zip(self.forms.names, self.stem_of.tolist(), strict=True))
+
 
 def length_ratio(source: WordCorpus, target: WordCorpus) -> float:
     """Target words per source word in a translation, estimated without one.

@@ -1,6 +1,5 @@
 """Vectors of words and phrases, and word2vec's text format, in which a space inside a phrase is `&#32;`."""
 
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unmt.data.text import read_raw_lines, write_lines
+from unmt.data.text import normalize, read_raw_lines, write_lines
 from unmt.embeddings.retrieval import Matrix
 from unmt.errors import UserError
 
@@ -35,7 +34,7 @@ class Vectors:
         """Spelt as word models see text. Of the phrases that then coincide, the first keeps its vector."""
         rows: dict[str, int] = {}
         for row, phrase in enumerate(self.phrases):
-            rows.setdefault(unicodedata.normalize("NFC", phrase).lower(), row)
+            rows.setdefault((normalize(phrase) or phrase).lower(), row)
         return Vectors(list(rows), self.matrix[list(rows.values())])
 
 

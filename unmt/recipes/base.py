@@ -1,7 +1,7 @@
 """What a recipe is given and what it returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,15 @@ from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage
 from unmt.recipes.sources import Source
 from unmt.recipes.supervision import Supervision
-from unmt.stages.text import Monolingual, PairedText, ParallelText
+from unmt.stages.seeds import (
+    AlignedWords,
+    DictionaryPairs,
+    JoinedPairs,
+    SampledText,
+    SeedDictionary,
+    WordPairs,
+)
+from unmt.stages.text import Monolingual, PairedText, ParallelText, Words
 
 
 @dataclass(frozen=True)
@@ -41,13 +49,47 @@ class Job:
     seed: int
 
     @cached_property
+    def words(self) -> dict[str, Words]:
+        return {language: Words(text) for language, text in self.texts.items()}
+
+    @cached_property
     def parallel(self) -> ParallelText:
-        return ParallelText(self.corpora.parallel, self.corpora.references(*self.texts), self.texts)
+        sources = self.corpora.parallel, self.corpora.references(*self.texts), self.texts
+        size = self.supervision.pairs
+        return SampledText(*sources, size) if size and size != "all" else ParallelText(*sources)
+
+    @cached_property
+    def dictionary(self) -> SeedDictionary | None:
+        path = self.supervision.dictionary
+        return SeedDictionary(self.words, path, self.direction) if path else None
 
     @cached_property
     def real_pairs(self) -> PairedText | None:
         """The sentence pairs that `supervision` adds to an unsupervised system."""
-        return None
+        return self.parallel if self.supervision.pairs else None
+
+    @cached_property
+    def pairs_and_entries(self) -> PairedText | None:
+        """`real_pairs` for a system without a lexicon, which takes a dictionary's entries as short pairs."""
+        return _joined(self.real_pairs, DictionaryPairs(self.dictionary) if self.dictionary else None)
+
+    @cached_property
+    def seeds(self) -> tuple[WordPairs, ...]:
+        """The word pairs that `supervision` adds to the lexicon."""
+        aligned = AlignedWords(self.words, self.real_pairs) if self.real_pairs else None
+        return tuple(stage for stage in (self.dictionary, aligned) if stage)
+
+    def check_supervision(self, stages: Sequence[Stage]) -> None:
+        """Refuse an option under `supervision` that none of a plan's stages would use."""
+        asked = {"pairs": self.parallel if self.supervision.pairs else None, "dictionary": self.dictionary}
+        for option, stage in asked.items():
+            if stage and stage not in stages:
+                raise UserError(f"supervision.{option}: this system, with these options, has no use for it")
+
+
+def _joined(*texts: PairedText | None) -> PairedText | None:
+    parts = tuple(text for text in texts if text)
+    return JoinedPairs(parts) if len(parts) > 1 else next(iter(parts), None)
 
 
 @dataclass(frozen=True)

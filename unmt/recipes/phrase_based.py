@@ -5,7 +5,6 @@ from pathlib import Path
 
 from unmt.data.corpora import Corpora
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
-from unmt.embeddings.mappings import ProcrustesSettings
 from unmt.errors import UserError
 from unmt.options import Overrides, choose, overrides_of
 from unmt.recipes.base import Job, Plan, Recipe, parallel_and_monolingual
@@ -21,7 +20,6 @@ from unmt.stages.phrase_based import (
     PhraseStage,
     SupervisedModels,
 )
-from unmt.stages.text import Words
 
 PRUNE_FROM = 2_000_000  # words; below this, singletons are worth their memory
 
@@ -34,15 +32,14 @@ class _PhraseRecipe(Recipe):
     def language_models(self, job: Job) -> dict[str, NgramModel]:
         prune = (0, 0, 1) if job.size.words >= PRUNE_FROM else ()
         settings = choose(NgramSettings, "system.lm", self.lm, prune=prune)
-        return {language: NgramModel(Words(text), settings) for language, text in job.texts.items()}
+        return {language: NgramModel(words, settings) for language, words in job.words.items()}
 
 
 @dataclass(frozen=True)
 class WordByWord(_PhraseRecipe):
     def plan(self, job: Job) -> Plan:
-        lms = self.language_models(job)
-        lexicons = _lexicons(job, {language: lm.words for language, lm in lms.items()})
-        induced = InducedModels(lms, self.search, lexicons)
+        lexicons = _lexicons(job)
+        induced = InducedModels(self.language_models(job), self.search, lexicons)
         return Plan(self.improve(induced, job), lexicons)
 
     def improve(self, induced: InducedModels, job: Job) -> PhraseStage:
@@ -57,7 +54,9 @@ class Usmt(WordByWord):
         stage: PhraseStage = induced
         for number in range(1, self.refinement.rounds + 1):
             settings = replace(self.refinement, rounds=number)  # so that a longer run reuses a shorter one
-            stage = BackTranslationRound(induced.lms, self.search, stage, induced, settings, job.seed)
+            stage = BackTranslationRound(
+                induced.lms, self.search, stage, induced, job.real_pairs, settings, job.seed
+            )
         return stage
 
 
@@ -75,19 +74,13 @@ class Smt(_PhraseRecipe):
         return Plan(stage)
 
 
-def _is_seeded(job: Job) -> bool:
-    return isinstance(job.mapping, ProcrustesSettings) and job.mapping.dictionary is not None
-
-
-def _lexicons(job: Job, words: dict[str, Words]) -> Lexicons:
-    given = job.corpora.vectors
+def _lexicons(job: Job) -> Lexicons:
+    words, given = job.words, job.corpora.vectors
     if isinstance(job.mapping, CooccurrenceSettings):
         if given:
             raise UserError("mapping=cooccurrence uses no vectors; choose mapping=vecmap, muse or procrustes")
-        return CooccurrenceLexicons(words, job.mapping, job.seed)
+        return CooccurrenceLexicons(words, job.seeds, job.mapping, job.seed)
     missing = {language: stage for language, stage in words.items() if language not in given}
     trained = WordVectors(missing, job.mapping.vectors, job.seed)
-    if _is_seeded(job):  # a dictionary's columns are in the user's order
-        words = {language: words[language] for language in job.direction}
     vectors = {language: given.get(language, trained) for language in words}
-    return MappedLexicons(words, vectors, job.mapping, job.seed)
+    return MappedLexicons(words, job.seeds, vectors, job.mapping, job.seed)

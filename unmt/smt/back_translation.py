@@ -9,14 +9,16 @@ from unmt.data.ragged import Ragged
 from unmt.data.words import WordCorpus
 from unmt.smt.decoder import NARROW, decode
 from unmt.smt.model import PhraseModel
+from unmt.smt.real_pairs import RealPairs
 from unmt.smt.threads import blocks
 
 _SENTENCES_PER_STEP = 20_000  # of the progress bar
+_MOST_REPEATS = 3  # of a real pair, which says more than a synthetic one
 
 
 @dataclass(frozen=True, eq=False)
 class SyntheticText:
-    """Sentence pairs in languages a and b. The first `real_a` are real in a, and the others in b.
+    """Sentence pairs in languages a and b. The first `real_a` are real in a, and the last `real_b` in b.
 
     A word that was passed through into a language that lacks it has the id after that language's last.
     """
@@ -24,6 +26,7 @@ class SyntheticText:
     a: Ragged
     b: Ragged
     real_a: int
+    real_b: int
 
 
 def _pairs(model: PhraseModel, corpus: WordCorpus, progress: tqdm) -> tuple[Ragged, Ragged]:
@@ -38,12 +41,15 @@ def _pairs(model: PhraseModel, corpus: WordCorpus, progress: tqdm) -> tuple[Ragg
     return corpus.sentences.take(rows), output.take(rows)
 
 
-def back_translate(models: tuple[PhraseModel, PhraseModel], a: WordCorpus, b: WordCorpus) -> SyntheticText:
-    """`models` are a -> b and b -> a, and number their words as the corpora do."""
+def back_translate(
+    models: tuple[PhraseModel, PhraseModel], a: WordCorpus, b: WordCorpus, real: RealPairs | None = None
+) -> SyntheticText:
+    """`models` are a -> b and b -> a, and number their words as the corpora do. `real` pairs count for both."""
     total = len(a.sentences) + len(b.sentences)
     with tqdm(total=total, desc="back-translating", unit=" sentences", leave=False, disable=None) as progress:
         real_a, made_b = _pairs(models[0], a, progress)
         real_b, made_a = _pairs(models[1], b, progress)
-    return SyntheticText(
-        Ragged.concatenate([real_a, made_a]), Ragged.concatenate([made_b, real_b]), len(real_a)
-    )
+    repeated = [real] * min(_MOST_REPEATS, -(-total // len(real[0]))) if real else []
+    sides = zip((real_a, made_b), *repeated, (made_a, real_b), strict=True)
+    all_a, all_b = map(Ragged.concatenate, sides)
+    return SyntheticText(all_a, all_b, len(all_a) - len(made_a), len(all_b) - len(made_b))

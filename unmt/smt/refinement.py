@@ -90,9 +90,12 @@ def _kinship(rows: _Rows, model: PhraseModel) -> NDArray[np.float32]:
 
 
 def _table(
-    pairs: PhrasePairs, real_target: NDArray[np.bool_], words: list[csr_array], induced: PhraseModel
+    pairs: PhrasePairs, real: list[NDArray[np.bool_]], words: list[csr_array], induced: PhraseModel
 ) -> PhraseTable:
-    """One direction. `real_target` is per occurrence; `words` is p(target | source), then the converse."""
+    """One direction. `words` is p(target | source), then the converse.
+
+    `real` tells for each occurrence whether its source is real text, then whether its target is.
+    """
     foreign = pairs.source.sums(pairs.text.source.values == len(induced.source_words))
     foreign += pairs.target.sums(pairs.text.target.values == len(induced.target_words))
     chosen, kept = np.flatnonzero(foreign[pairs.example] == 0), _best_rows(induced.table)
@@ -110,9 +113,9 @@ def _table(
     )
     backward = lexical_weights(words[1], rows.targets, rows.sources)
     columns = [
-        probability(~real_target, rows.target_ids, backward, BACKWARD),
+        probability(real[0], rows.target_ids, backward, BACKWARD),
         backward,
-        probability(real_target, rows.source_ids, forward, FORWARD),
+        probability(real[1], rows.source_ids, forward, FORWARD),
         forward,
         _kinship(rows, induced),
     ]
@@ -126,11 +129,13 @@ def refine_tables(
     synthetic: SyntheticText, induced: tuple[PhraseModel, PhraseModel], max_phrase_length: int
 ) -> list[PhraseTable]:
     """The tables a -> b and b -> a, with the columns of the induced ones and with reordering."""
-    text, cut = align(synthetic.a, synthetic.b, ALIGNMENT_ITERATIONS), synthetic.real_a
+    text = align(synthetic.a, synthetic.b, ALIGNMENT_ITERATIONS)
+    end_of_a, start_of_b = synthetic.real_a, len(synthetic.a) - synthetic.real_b
     pairs = PhrasePairs.extract(text, max_phrase_length)
-    real_targets = text.part(cut, len(synthetic.a)), text.part(0, cut).reversed()
+    real_targets = text.part(start_of_b, len(synthetic.a)), text.part(0, end_of_a).reversed()
     words = list(thread_map(_word_table, real_targets, induced))
-    real_b = pairs.source.starts >= synthetic.a.offsets[cut]
+    starts, offsets = pairs.source.starts, synthetic.a.offsets
+    real = [starts < offsets[end_of_a], starts >= offsets[start_of_b]]
     return list(
-        thread_map(_table, (pairs, pairs.reversed()), (real_b, ~real_b), (words, words[::-1]), induced)
+        thread_map(_table, (pairs, pairs.reversed()), (real, real[::-1]), (words, words[::-1]), induced)
     )

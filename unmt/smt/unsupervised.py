@@ -18,6 +18,7 @@ from unmt.smt.decoder import NARROW, decode
 from unmt.smt.induction import fit_length
 from unmt.smt.lm import estimate
 from unmt.smt.model import DistortionLimit, PhraseModel, weight_vector
+from unmt.smt.real_pairs import RealPairs
 from unmt.smt.refinement import refine_tables
 from unmt.smt.tuning import tune
 
@@ -81,6 +82,7 @@ def refine(
     settings: RefinementSettings,
     number: int,
     seed: int,
+    real: RealPairs | None = None,
 ) -> Models:
     """Round `number`, from 1: the models (a -> b, b -> a) that follow `models`.
 
@@ -88,7 +90,9 @@ def refine(
     """
     rng = np.random.default_rng([seed, number])
     held_out, samples = zip(*(_draw(corpus, settings, rng) for corpus in corpora), strict=True)
-    tables = refine_tables(back_translate(models, *samples), induced, settings.max_phrase_length)
+    tables = refine_tables(
+        back_translate(models, samples[0], samples[1], real), induced, settings.max_phrase_length
+    )
 
     def with_length(model: PhraseModel, side: int) -> PhraseModel:
         return fit_length(model, held_out[side], length_ratio(corpora[side], corpora[1 - side]))

@@ -1,22 +1,28 @@
 """Stages that induce a lexicon for each direction."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
+from unmt.data.words import WordCorpus
 from unmt.embeddings import cooccurrence, mappings
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
 from unmt.embeddings.lexicon import Induction, Lexicon
 from unmt.embeddings.mappings import MappingSettings
 from unmt.embeddings.names import keep_names
+from unmt.embeddings.seeds import NO_SEEDS, Seeds, add_seeds
 from unmt.embeddings.skipgram import VectorSettings, train_vectors
 from unmt.embeddings.vectors import write_vectors
 from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.smt.threads import thread_map
+from unmt.stages.seeds import WordPairs
 from unmt.stages.text import Monolingual, Words
 
 WEAK = 1.5  # times the quality below which a mapping is refused
+COVERAGE = 0.2  # seeds for this share of the running words make a lexicon, however poor the mapping
+SEED_ODDS, SEED_ODDS_IF_WEAK = 0.5, 5.0  # of a sure seed against all that the mapping found for its word
 
 
 @dataclass(frozen=True)
@@ -40,25 +46,41 @@ class WordVectors(Stage):
 
 @dataclass(frozen=True)
 class Lexicons(Stage):
-    words: Mapping[str, Words]  # in the order of a seed dictionary's columns
+    words: Mapping[str, Words]
+    seeds: tuple[WordPairs, ...]
 
     name = "lexicon"
     results = "lexicon.*.tsv"
 
-    def save(self, work: Workspace, found: Induction, least: float) -> Facts:
-        corpora = [stage.load(work) for stage in self.words.values()]
+    @property
+    @abstractmethod
+    def min_quality(self) -> float: ...
+
+    @abstractmethod
+    def induce(
+        self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, min_quality: float
+    ) -> Induction: ...
+
+    def given(self, work: Workspace) -> Seeds:
+        return sum((stage.load(work) for stage in self.seeds), NO_SEEDS)
+
+    def run(self, work: Workspace) -> Facts:
+        corpora, seeds = [stage.load(work) for stage in self.words.values()], self.given(work)
+        carried = seeds.coverage(corpora) >= COVERAGE
+        found = self.induce(work, corpora, seeds, 0 if carried else self.min_quality)
+        weak = found.quality < WEAK * self.min_quality
         orthographies = [Monolingual.orthography(work.folder_of(stage.text)) for stage in self.words.values()]
         found = keep_names(found, corpora, orthographies)
+        found = add_seeds(found, seeds, corpora, SEED_ODDS_IF_WEAK if weak else SEED_ODDS)
         for (src, tgt), lexicon in zip(
             permutations(self.words, 2), (found.forward, found.backward), strict=True
         ):
             lexicon.save(work.output / src)
             lexicon.write_tsv(work.output / f"lexicon.{src}-{tgt}.tsv")
         facts: Facts = {"quality": round(float(found.quality), 3)}
-        if found.quality < WEAK * least:
-            facts["warnings"] = [
-                f"the mapping is weak (quality {found.quality:.2f}); read the lexicon before trusting it"
-            ]
+        if weak:
+            advice = "words without a seed may be wrong" if carried else "read the lexicon before trusting it"
+            facts["warnings"] = [f"the mapping is weak (quality {found.quality:.2f}); {advice}"]
         return facts
 
     @staticmethod
@@ -71,24 +93,32 @@ class CooccurrenceLexicons(Lexicons):
     settings: CooccurrenceSettings
     seed: int
 
-    def run(self, work: Workspace) -> Facts:
-        a, b = (stage.load(work) for stage in self.words.values())
-        return self.save(work, cooccurrence.induce(a, b, self.settings, self.seed), self.settings.min_quality)
+    @property
+    def min_quality(self) -> float:
+        return self.settings.min_quality
+
+    def induce(
+        self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, min_quality: float
+    ) -> Induction:
+        a, b = corpora
+        return cooccurrence.induce(a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds)
 
 
 @dataclass(frozen=True)
 class MappedLexicons(Lexicons):
-    vectors: Mapping[str, WordVectors | Path]  # in the same order
+    vectors: Mapping[str, WordVectors | Path]  # in the order of `words`
     settings: MappingSettings
     seed: int
 
     @property
-    def supervision(self) -> str:
-        return "seed dictionary" if getattr(self.settings, "dictionary", None) else ""
+    def min_quality(self) -> float:
+        return self.settings.min_quality
 
-    def run(self, work: Workspace) -> Facts:
+    def induce(
+        self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, min_quality: float
+    ) -> Induction:
         a, b = (
             source if isinstance(source, Path) else work.folder_of(source) / f"vectors.{language}.txt"
             for language, source in self.vectors.items()
         )
-        return self.save(work, mappings.induce(a, b, self.settings, self.seed), self.settings.min_quality)
+        return mappings.induce(a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds)

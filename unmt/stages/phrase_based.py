@@ -1,25 +1,28 @@
 """The stages of the word-by-word and phrase-based systems. None has gradients."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import TypeVar
 
-from unmt.data.corpora import Files, read_aligned
+from unmt.data.corpora import Files, aligned_rows
+from unmt.data.orthography import Orthography
+from unmt.data.text import read_lines
 from unmt.data.words import WordCorpus
 from unmt.options import Count, Natural
-from unmt.pipeline.stage import Stage, Workspace
+from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.smt.decoder import Search
 from unmt.smt.induction import induce_model
 from unmt.smt.lm import LanguageModel, estimate
 from unmt.smt.lm.estimation import pruning_thresholds
 from unmt.smt.lm.lmplz import find_lmplz
 from unmt.smt.model import PhraseModel
-from unmt.smt.supervised import SupervisedSettings, train_supervised
+from unmt.smt.real_pairs import number_pairs
+from unmt.smt.supervised import SupervisedSettings, train_supervised, usable_rows
 from unmt.smt.threads import thread_map
 from unmt.smt.unsupervised import Models, RefinementSettings, refine
 from unmt.stages.lexicon import Lexicons
-from unmt.stages.text import Monolingual, ParallelText, Words
+from unmt.stages.text import Monolingual, PairedText, ParallelText, Words
 from unmt.translators import folder
 from unmt.translators.phrase_based import PhraseBasedTranslator
 
@@ -65,11 +68,11 @@ class PhraseStage(Stage):
     def corpora(self, work: Workspace) -> tuple[WordCorpus, WordCorpus]:
         return _both(lm.words.load(work) for lm in self.lms.values())
 
+    def orthography(self, work: Workspace, language: str) -> Orthography:
+        return Monolingual.orthography(work.folder_of(self.lms[language].words.text))
+
     def save(self, work: Workspace, models: Models) -> None:
-        orthographies = {
-            language: Monolingual.orthography(work.folder_of(lm.words.text))
-            for language, lm in self.lms.items()
-        }
+        orthographies = {language: self.orthography(work, language) for language in self.lms}
         by_direction = dict(zip(permutations(self.lms, 2), models, strict=True))
         folder.save(PhraseBasedTranslator(by_direction, orthographies, self.search), work.output)
 
@@ -82,6 +85,21 @@ class InducedModels(PhraseStage):
     lexicons: Lexicons
 
     name = "word_by_word"
+
+    def corpora(self, work: Workspace) -> tuple[WordCorpus, WordCorpus]:
+        """Their vocabularies end with the seeds' words that they lack."""
+        seeds = self.lexicons.given(work)
+        return _both(
+            WordCorpus(
+                list(dict.fromkeys(corpus.words + " ".join(seeds.phrases(side)).split())), corpus.sentences
+            )
+            for side, corpus in enumerate(super().corpora(work))
+        )
+
+    def orthography(self, work: Workspace, language: str) -> Orthography:
+        learnt = super().orthography(work, language)
+        given = (item for stage in self.lexicons.seeds for item in stage.spellings(work, language).items())
+        return replace(learnt, forms=learnt.forms | {w: form for w, form in given if w not in learnt.forms})
 
     def run(self, work: Workspace) -> None:
         lexicons = [Lexicons.read(work.folder_of(self.lexicons), language) for language in self.lms]
@@ -97,6 +115,7 @@ class InducedModels(PhraseStage):
 class BackTranslationRound(PhraseStage):
     previous: PhraseStage
     induced: InducedModels
+    pairs: PairedText | None
     settings: RefinementSettings  # `rounds` is this round's number
     seed: int
 
@@ -104,11 +123,20 @@ class BackTranslationRound(PhraseStage):
     def name(self) -> str:
         return f"usmt.{self.settings.rounds}"
 
+    def orthography(self, work: Workspace, language: str) -> Orthography:
+        return self.induced.orthography(work, language)
+
     def run(self, work: Workspace) -> None:
-        previous, induced = self.previous.load(work), self.induced.load(work)
+        previous, induced, corpora = (
+            self.previous.load(work),
+            self.induced.load(work),
+            self.induced.corpora(work),
+        )
+        real = (
+            number_pairs(map(read_lines, self.pairs.written(work).values()), corpora) if self.pairs else None
+        )
         self.save(
-            work,
-            refine(previous, induced, self.corpora(work), self.settings, self.settings.rounds, self.seed),
+            work, refine(previous, induced, corpora, self.settings, self.settings.rounds, self.seed, real)
         )
 
 
@@ -121,16 +149,17 @@ class SupervisedModels(PhraseStage):
 
     name = "smt"
 
-    def run(self, work: Workspace) -> None:
+    def run(self, work: Workspace) -> Facts:
         def words(files: Files) -> tuple[WordCorpus, WordCorpus]:
-            text = read_aligned(files)
-            return _both(WordCorpus.from_lines(text[language]) for language in self.lms)
+            sides = map(list(files).index, self.lms)
+            return _both(WordCorpus.from_lines(row[side] for row in aligned_rows(files)) for side in sides)
 
         lms = _both(stage.load(work) for stage in self.lms.values())
         tuning = words(self.tuning) if self.tuning else None
-        self.save(
-            work, train_supervised(words(self.parallel.written(work)), lms, self.settings, self.seed, tuning)
-        )
+        pairs = words(self.parallel.written(work))
+        self.save(work, train_supervised(pairs, lms, self.settings, self.seed, tuning))
+        usable = usable_rows(pairs, self.settings.max_sentence_length)
+        return {"dropped": {"over-long pairs": len(pairs[0].sentences) - len(usable)}}
 
 
 def _both(items: Iterable[Item]) -> tuple[Item, Item]:

@@ -29,5 +29,5 @@ class MappingSettings(ABC):
     min_quality: Weight = 0.3  # below this, no mapping was found
 
     @abstractmethod
-    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator) -> Maps:
-        """Map two sets of normalised vectors of single words."""
+    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator, anchor: Matrix | None = None) -> Maps:
+        """Map two sets of normalised vectors of single words. `anchor` stands for seeds (`orthogonal`)."""

@@ -8,6 +8,7 @@ from unmt.embeddings.lexicon import Induction, Lexicon
 from unmt.embeddings.mappings.base import MappingSettings
 from unmt.embeddings.mappings.orthogonal import mutual_matches
 from unmt.embeddings.retrieval import Matrix, csls_neighbours, exact_search, faiss_search, unit_rows
+from unmt.embeddings.seeds import NO_SEEDS, Seeds
 from unmt.embeddings.skipgram import VectorSettings
 from unmt.embeddings.vectors import Vectors, read_vectors
 from unmt.errors import UserError
@@ -15,16 +16,19 @@ from unmt.errors import UserError
 Language = Vectors | Path  # its vectors, or a word2vec text file of them
 
 JUDGED_WORDS = 2000
+SEED_WEIGHT = 4  # in a fit, a sure seed counts as so many of the pairs that the mapping finds itself
 
 
-def induce(a: Language, b: Language, settings: MappingSettings, seed: int) -> Induction:
+def induce(
+    a: Language, b: Language, settings: MappingSettings, seed: int, seeds: Seeds = NO_SEEDS
+) -> Induction:
     """Lexicons for both directions. Raises a UserError, before retrieval, if no mapping is found."""
     first, second = (_vectors_of(language, settings.vectors) for language in (a, b))
     if len(dimensions := {vectors.matrix.shape[1] for vectors in (first, second)}) > 1:
         raise UserError(f"the two languages' vectors differ in dimension: {sorted(dimensions)}")
     first, second = (_normalize(vectors, settings.vocabulary) for vectors in (first, second))
     a_words, b_words = first.single_words(), second.single_words()
-    maps = settings.align(a_words, b_words, np.random.default_rng(seed))
+    maps = settings.align(a_words, b_words, np.random.default_rng(seed), _anchor(a_words, b_words, seeds))
     quality = rank_agreement(a_words.matrix[:JUDGED_WORDS] @ maps.a, b_words.matrix[:JUDGED_WORDS] @ maps.b)
     if quality < settings.min_quality:
         raise UserError(
@@ -53,6 +57,15 @@ def rank_agreement(x: Matrix, y: Matrix) -> float:
     if len(pairs.x) < 3:
         return 0.0
     return max(0.0, float(np.corrcoef(np.log1p(pairs.x), np.log1p(pairs.y))[0, 1]))
+
+
+def _anchor(a: Vectors, b: Vectors, seeds: Seeds) -> Matrix | None:
+    (rows, columns), sure = seeds.among(a.index, b.index)
+    return (
+        (a.matrix[rows].T * (SEED_WEIGHT * sure).astype(np.float32)) @ b.matrix[columns]
+        if len(sure)
+        else None
+    )
 
 
 def _vectors_of(language: Language, settings: VectorSettings) -> Vectors:

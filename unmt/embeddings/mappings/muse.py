@@ -3,6 +3,7 @@
 The paper's discriminator (two layers of 2,048, trained by plain SGD) needs a GPU. Ours is small and trains by
 Adam on larger batches, in NumPy, as at this size autograd would cost more than the arithmetic. A run often
 fails, so there are several, the later ones from random maps, and they are compared after refinement.
+With seeds there is one run, from the map that fits them.
 """
 
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from scipy.special import expit
 from tqdm import tqdm
 
 from unmt.embeddings.mappings.base import MappingSettings, Maps
-from unmt.embeddings.mappings.orthogonal import best_matches, random_orthogonal, refine
+from unmt.embeddings.mappings.orthogonal import best_matches, nearest_orthogonal, random_orthogonal, refine
 from unmt.embeddings.retrieval import Matrix, unit_rows
 from unmt.embeddings.vectors import Vectors
 from unmt.options import Count, Natural
@@ -37,14 +38,15 @@ class MuseSettings(MappingSettings):
     hidden: Count = 128  # units in each of the discriminator's two layers
     refinements: Natural = 20
 
-    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator) -> Maps:
+    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator, anchor: Matrix | None = None) -> Maps:
         x, y = a.matrix[: self.vocabulary], b.matrix[: self.vocabulary]
         identity, criterion = np.eye(x.shape[1], dtype=np.float32), partial(_criterion, x, y)
+        first, runs = (identity, self.runs) if anchor is None else (nearest_orthogonal(anchor), 1)
         results = []
-        for run in tqdm(range(self.runs), "adversarial runs", leave=False, disable=None):
-            start = random_orthogonal(len(identity), rng) if run else identity
+        for run in tqdm(range(runs), "adversarial runs", leave=False, disable=None):
+            start = random_orthogonal(len(identity), rng) if run else first
             best = max(self._compete(x, y, start, rng), key=criterion)
-            results.append(refine(x, y, best, self.refinements))
+            results.append(refine(x, y, best, self.refinements, anchor))
         return Maps(max(results, key=criterion), identity)
 
     def _compete(self, x: Matrix, y: Matrix, start: Matrix, rng: np.random.Generator) -> Iterator[Matrix]:

@@ -1,6 +1,7 @@
 """The two steps that all mappings alternate: word pairs give an orthogonal map, and a map gives word pairs.
 
 Rows of x and y have unit length and go from the most frequent word down. A map W takes x to `x @ W`.
+Seeds take part in a fit as an anchor: the sum of the outer products of their two vectors.
 """
 
 from typing import NamedTuple
@@ -16,15 +17,19 @@ class Pairs(NamedTuple):
     y: NDArray[np.int64]  # the row of y that each is paired with
 
 
-def fit_orthogonal(x: Matrix, y: Matrix, pairs: Pairs) -> Matrix:
+def fit_orthogonal(x: Matrix, y: Matrix, pairs: Pairs, anchor: Matrix | None = None) -> Matrix:
     """The orthogonal map that brings the pairs closest (Schönemann 1966)."""
-    u, _, vt = np.linalg.svd(x[pairs.x].T @ y[pairs.y])
+    products = x[pairs.x].T @ y[pairs.y]
+    return nearest_orthogonal(products if anchor is None else products + anchor)
+
+
+def nearest_orthogonal(matrix: Matrix) -> Matrix:
+    u, _, vt = np.linalg.svd(matrix)
     return u @ vt
 
 
 def random_orthogonal(dimension: int, rng: np.random.Generator) -> Matrix:
-    u, _, vt = np.linalg.svd(rng.standard_normal((dimension, dimension), np.float32))
-    return u @ vt
+    return nearest_orthogonal(rng.standard_normal((dimension, dimension), np.float32))
 
 
 def best_matches(x: Matrix, y: Matrix) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -39,8 +44,8 @@ def mutual_matches(x: Matrix, y: Matrix) -> Pairs:
     return Pairs(mutual, forward[mutual])
 
 
-def refine(x: Matrix, y: Matrix, mapping: Matrix, rounds: int) -> Matrix:
+def refine(x: Matrix, y: Matrix, mapping: Matrix, rounds: int, anchor: Matrix | None = None) -> Matrix:
     """Refit a map to its mutual nearest neighbours, again and again (Conneau et al. 2018)."""
     for _ in range(rounds):
-        mapping = fit_orthogonal(x, y, mutual_matches(x @ mapping, y))
+        mapping = fit_orthogonal(x, y, mutual_matches(x @ mapping, y), anchor)
     return mapping

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from unmt.embeddings.mappings.base import MappingSettings, Maps
-from unmt.embeddings.mappings.orthogonal import Pairs, best_matches, fit_orthogonal
+from unmt.embeddings.mappings.orthogonal import Pairs, best_matches, fit_orthogonal, nearest_orthogonal
 from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, normalize_rows
 from unmt.embeddings.vectors import Vectors
 from unmt.options import Count
@@ -28,20 +28,23 @@ START_WORDS = 4000  # at most, as the start holds a matrix of this size squared
 class VecMapSettings(MappingSettings):
     patience: Count = 50  # steps without progress before more candidates are kept
 
-    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator) -> Maps:
+    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator, anchor: Matrix | None = None) -> Maps:
         x, y = a.matrix[: self.vocabulary], b.matrix[: self.vocabulary]
-        size = min(len(x), len(y), START_WORDS)
-        start = _both_ways(*best_matches(_signatures(x[:size]), _signatures(y[:size])))
-        mapping = fit_orthogonal(x, y, start)
+        mapping = _start(x, y) if anchor is None else nearest_orthogonal(anchor)
         for keep in tqdm(KEEP_RATES, "self-learning", leave=False, disable=None):
-            mapping = _self_learn(x, y, mapping, keep, self.patience if keep < 1 else 1, rng)
+            mapping = _self_learn(x, y, mapping, keep, self.patience if keep < 1 else 1, rng, anchor)
         pairs = _both_ways(*best_matches(x @ mapping, y))
-        return _reweight(x[pairs.x], y[pairs.y])
+        return reweight(x[pairs.x], y[pairs.y])
 
 
 def _both_ways(forward: NDArray[np.int64], backward: NDArray[np.int64]) -> Pairs:
     rows_x, rows_y = np.arange(len(forward)), np.arange(len(backward))
     return Pairs(np.concatenate([rows_x, backward]), np.concatenate([forward, rows_y]))
+
+
+def _start(x: Matrix, y: Matrix) -> Matrix:
+    size = min(len(x), len(y), START_WORDS)
+    return fit_orthogonal(x, y, _both_ways(*best_matches(_signatures(x[:size]), _signatures(y[:size]))))
 
 
 def _signatures(x: Matrix) -> Matrix:
@@ -53,7 +56,13 @@ def _signatures(x: Matrix) -> Matrix:
 
 
 def _self_learn(
-    x: Matrix, y: Matrix, mapping: Matrix, keep: float, patience: int, rng: np.random.Generator
+    x: Matrix,
+    y: Matrix,
+    mapping: Matrix,
+    keep: float,
+    patience: int,
+    rng: np.random.Generator,
+    anchor: Matrix | None,
 ) -> Matrix:
     best, waited = -1.0, 0
     while True:
@@ -70,7 +79,7 @@ def _self_learn(
                 _choose(mapped, y, y_radius, keep, rng),
                 _choose(y, mapped, x_radius, keep, rng),
             )
-            mapping = fit_orthogonal(x, y, _both_ways(forward, backward))
+            mapping = fit_orthogonal(x, y, _both_ways(forward, backward), anchor)
 
 
 def _choose(queries: Matrix, keys: Matrix, radius: Matrix, keep: float, rng: np.random.Generator) -> NDArray:
@@ -84,7 +93,7 @@ def _choose(queries: Matrix, keys: Matrix, radius: Matrix, keep: float, rng: np.
     return chosen
 
 
-def _reweight(x: Matrix, y: Matrix) -> Maps:
+def reweight(x: Matrix, y: Matrix) -> Maps:
     """Whiten paired rows, rotate both, scale each axis by the root of its correlation, and de-whiten."""
     (whiten_x, restore_x), (whiten_y, restore_y) = _whitening(x), _whitening(y)
     u, correlations, vt = np.linalg.svd((x @ whiten_x).T @ (y @ whiten_y))
