@@ -1,23 +1,31 @@
+import json
+import shutil
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
 
 from unmt.data.demo import generate
 from unmt.data.orthography import Orthography
+from unmt.data.ragged import Ragged
 from unmt.data.subwords import END, Subwords
 from unmt.data.vocabulary import Vocabulary
 from unmt.data.words import lower_tokens
 from unmt.encoders import base, hub
+from unmt.encoders.importing import architecture_of, import_network
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
 from unmt.hardware import Hardware
-from unmt.models.architecture import Architecture
+from unmt.models.architecture import Architecture, GruArchitecture
 from unmt.models.packed import Packed
 from unmt.translators import folder as model_folder
 from unmt.translators.network import Network
 
 TEXT = generate(40, 3)
 GERMAN = TEXT["de"]
+ORTHOGRAPHIES = {language: Orthography.learn(TEXT[language]) for language in ("cs", "de")}
+OWN = {"transformer": Architecture(16, 2, 32, 3, 0, True), "gru": GruArchitecture(16, 8, 3, 1, 0.1, False)}
 
 
 def load(folder, precision="32-true"):
@@ -25,18 +33,25 @@ def load(folder, precision="32-true"):
 
 
 @pytest.fixture(scope="module")
-def own_folder(tmp_path_factory):
-    torch.manual_seed(0)
-    orthographies = {language: Orthography.learn(TEXT[language]) for language in ("cs", "de")}
-    vocabulary = Vocabulary(Subwords.learn(TEXT["cs"] + GERMAN, 500), orthographies)
-    folder = tmp_path_factory.mktemp("own")
-    model_folder.save(Network.create(Architecture(16, 2, 32, 3, 0, True), vocabulary), folder)
-    return folder
+def folders(tmp_path_factory, tiny_hub):
+    """Gives the folder of a tiny model of ours, or of the hub's."""
+
+    @cache
+    def folder_of(kind):
+        if kind not in OWN:
+            return tiny_hub(kind)
+        torch.manual_seed(0)
+        vocabulary = Vocabulary(Subwords.learn(TEXT["cs"] + GERMAN, 500), ORTHOGRAPHIES)
+        folder = tmp_path_factory.mktemp(kind)
+        model_folder.save(Network.create(OWN[kind], vocabulary), folder)
+        return folder
+
+    return folder_of
 
 
-@pytest.fixture(params=["bert", "xlm-roberta", "own"])
-def encoder(request, tiny_hub, own_folder):
-    return load(own_folder if request.param == "own" else tiny_hub(request.param))
+@pytest.fixture(params=["bert", "xlm-roberta", "transformer"])
+def encoder(request, folders):
+    return load(folders(request.param))
 
 
 def test_batches_give_the_means_of_the_hub_models_own_states(hub_folder, monkeypatch):
@@ -51,14 +66,35 @@ def test_batches_give_the_means_of_the_hub_models_own_states(hub_folder, monkeyp
         np.testing.assert_allclose(vectors[:, row], expected, atol=1e-5)
 
 
-def test_our_last_layer_is_what_the_decoder_reads(own_folder):
-    network = Network.load(own_folder)
-    vectors = load(own_folder).sentence_vectors(GERMAN, "de", 3)
+@pytest.mark.parametrize("kind", OWN)
+def test_our_last_layer_is_what_the_decoder_reads(kind, folders):
+    network = Network.load(folders(kind))
+    vectors = load(folders(kind)).sentence_vectors(GERMAN, "de", 3)
     for vector, sentence in zip(vectors, GERMAN, strict=True):
         pieces = network.vocabulary.encode([sentence], "de")
         with torch.no_grad():
             states = network.model.encode(Packed.of(pieces.appended(END), 1, torch.device("cpu")))
         np.testing.assert_allclose(vector, states[: len(pieces.values)].mean(0), atol=1e-5)
+
+
+def test_an_imported_network_gives_the_hub_models_vectors(hub_folder, tmp_path):
+    network = import_network(hub_folder, architecture_of(hub_folder)[0], ORTHOGRAPHIES, GERMAN)
+    model_folder.save(network, tmp_path)
+    words = list(dict.fromkeys(lower_tokens(" ".join(GERMAN))))
+    ours, theirs = (load(folder).embed(GERMAN, "de", words=words) for folder in (tmp_path, hub_folder))
+    for found, expected in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_a_hybrid_folder_gives_its_network_and_a_phrase_based_one_has_none(folders, tmp_path):
+    shutil.copytree(folders("transformer"), tmp_path / "neural")
+    index = {"format": model_folder.FORMAT, "files": {}}
+    (tmp_path / model_folder.INDEX).write_text(json.dumps(index | {"kind": "hybrid"}))
+    inner, outer = (load(f).sentence_vectors(GERMAN, "de", 2) for f in (tmp_path / "neural", tmp_path))
+    np.testing.assert_array_equal(outer, inner)
+    (tmp_path / model_folder.INDEX).write_text(json.dumps(index | {"kind": "phrase_based"}))
+    with pytest.raises(UserError, match="is a phrase_based model"):
+        load(tmp_path)
 
 
 def test_chosen_layers_equal_those_of_a_whole_pass(encoder):
@@ -95,7 +131,7 @@ def test_a_word_is_the_mean_of_its_pieces_over_its_occurrences(encoder):
     seen = {word: [] for word in words}
     for pieces in encoder.split(sentences, "de"):
         with torch.no_grad():
-            *_, states = encoder.states(base.Ragged.from_rows([pieces.ids]), "de")
+            *_, states = encoder.states(Ragged.from_rows([pieces.ids]), "de")
         chunks = pieces.text.removesuffix(".").split()
         starts = [" ".join(chunks[: n + 1]) for n in range(len(chunks))]
         ends = [0, *(len(start.ids) for start in encoder.split(starts, "de"))]
@@ -114,8 +150,8 @@ def test_special_tokens_in_a_sentence_are_text(tiny_hub):
     assert encoder.tokenizer.sep_token_id not in encoder.split(["der [SEP] die"], "de")[0].ids
 
 
-@pytest.mark.parametrize("family", ["distilbert", "own"])
-def test_bfloat16_is_close(family, tiny_hub, own_folder):
-    folder = own_folder if family == "own" else tiny_hub(family)
+@pytest.mark.parametrize("kind", ["distilbert", "transformer"])
+def test_bfloat16_is_close(kind, folders):
+    folder = folders(kind)
     exact, fast = (load(folder, p).sentence_vectors(GERMAN, "de", 3) for p in ("32-true", "bf16-mixed"))
     assert 0 < np.linalg.norm(exact - fast) < 0.02 * np.linalg.norm(exact)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from pydantic import BeforeValidator
 from unmt.cli.config import Config, instantiate
 from unmt.cli.evaluate import earlier_metrics, model_name
 from unmt.cli.results import write_json
-from unmt.data.corpora import find_aligned, read_aligned
+from unmt.data.corpora import aligned_rows, find_aligned
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
 from unmt.options import Count, Natural
@@ -42,7 +43,7 @@ def run(config: Config, output: Path) -> None:
     options: Probe = instantiate(config, "probe")
     hardware, name = instantiate(config, "trainer").resolved(), model_name(config)
     files = find_aligned("probe.text", options.text, options.langs)
-    lines = {language: text[: options.lines] for language, text in read_aligned(files).items()}
+    lines = dict(zip(files, zip(*islice(aligned_rows(files), options.lines), strict=True), strict=True))
 
     from unmt.evaluation import probe  # here, as every command imports this module for its options
 

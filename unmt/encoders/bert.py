@@ -20,6 +20,8 @@ class BertEncoder(Encoder):
         config = model.config
         if len(self.tokenizer) > config.vocab_size:
             raise UserError(f"{folder}: the tokenizer has more pieces than the model's {config.vocab_size:,}")
+        if not self.tokenizer.is_fast or None in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id):
+            raise UserError(f"{folder}: the tokenizer must be a fast one, with a cls_token and a sep_token")
         super().__init__(model, hardware)
         self.embeddings, self.padding = model.embeddings, config.pad_token_id or 0
         self.layers = (model.transformer if config.model_type == "distilbert" else model.encoder).layer

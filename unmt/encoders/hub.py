@@ -107,7 +107,7 @@ def _reading(folder: Path) -> Iterator[Any]:
     """transformers, without its reports of unused weights, and with damaged files as one-line errors."""
     import transformers
 
-    verbosity = transformers.logging.get_verbosity()
+    verbosity, bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -116,6 +116,8 @@ def _reading(folder: Path) -> Iterator[Any]:
         raise UserError(f"{folder} cannot be loaded: {_first_line(error)}") from None
     finally:
         transformers.logging.set_verbosity(verbosity)
+        if bars:
+            transformers.logging.enable_progress_bar()
 
 
 def _first_line(error: BaseException) -> str:

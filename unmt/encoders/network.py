@@ -21,11 +21,11 @@ class NetworkEncoder(Encoder):
         self.model, self.vocabulary = network.model, network.vocabulary
         super().__init__(self.model, hardware)
         self.depth, self.width = self.model.shape.encoder_layers, self.model.shape.width
-        self.longest = POSITIONS - 1
+        self.longest = POSITIONS - 2  # END comes after them and, in an imported network, START before
 
     def split(self, sentences: Sequence[str], language: str) -> list[Pieces]:
         subwords = self.vocabulary.subwords
-        texts = list(map(self.vocabulary.orthographies[language].truecase, sentences))
+        texts = [self.vocabulary.cased(sentence, language) for sentence in sentences]
         return [
             Pieces(text, ids, _spans(text, [subwords.texts[piece] for piece in ids]))
             for text, ids in zip(texts, (row.tolist() for row in subwords.encode(texts)), strict=True)
@@ -34,11 +34,7 @@ class NetworkEncoder(Encoder):
     def states(self, windows: Ragged, language: str) -> Iterator[Tensor]:
         source = Packed.of(windows.appended(END), self.vocabulary.languages.index(language), self.device)
         inner = torch.from_numpy(np.arange(len(windows.values)) + windows.row_ids()).to(self.device)
-        states = self.model.embeddings(source.tokens, source.positions, source.languages)
-        for layer in self.model.encoder:
-            yield states[inner]
-            states = layer(states, source, False)
-        yield self.model.encoder_norm(states)[inner]
+        return (states[inner] for states in self.model.encoder_states(source))
 
 
 def _spans(text: str, pieces: Sequence[str]) -> list[tuple[int, int]]:
