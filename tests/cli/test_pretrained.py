@@ -8,7 +8,14 @@ from safetensors.torch import load_file
 import unmt as package
 from unmt.data.demo import generate
 
-SMALL = ["data.sentences=1500", "trainer.precision=32-true"]
+
+@pytest.fixture
+def small(tmp_path):
+    for language, lines in generate(200, 2).items():
+        (tmp_path / f"text.{language}").write_text("\n".join(lines), encoding="utf-8")
+    files = {"parallel": "text", "mono_src": "text.de", "mono_tgt": "text.cs"}
+    paths = [f"data.{option}={tmp_path / name}" for option, name in files.items()]
+    return ["data=text", "data.src=de", "data.tgt=cs", *paths, "trainer.precision=32-true"]
 
 
 def brief(stage, steps=3):
@@ -23,11 +30,11 @@ def brief(stage, steps=3):
     ],
 )
 def test_a_hub_model_is_fine_tuned_into_a_folder_that_stands_alone(
-    unmt, tiny_hub, tmp_path, monkeypatch, family, options
+    unmt, tiny_hub, tmp_path, monkeypatch, small, family, options
 ):
     hub = shutil.copytree(tiny_hub(family), tmp_path / "hub")
     output = unmt.train(
-        *options, f"system.pretrained={hub}", "model.encoder_layers=2", *SMALL, *brief("training")
+        *options, f"system.pretrained={hub}", "model.encoder_layers=2", *small, *brief("training")
     )
     assert f"outside pretraining ({hub})" in unmt.metrics(output)["supervision"]
     stages = json.loads((output / "settings.json").read_text())["stages"].values()
@@ -51,14 +58,14 @@ def test_a_hub_model_is_fine_tuned_into_a_folder_that_stands_alone(
     ("option", "message"),
     [("model.width=64", "width=64, but the pretrained model has 32"), ("model.encoder_layers=4", "has 3")],
 )
-def test_sizes_must_agree_with_the_hub_model(unmt, tiny_hub, option, message):
+def test_sizes_must_agree_with_the_hub_model(unmt, tiny_hub, small, option, message):
     with pytest.raises(SystemExit, match=message):
-        unmt.train("system=supervised", f"system.pretrained={tiny_hub('bert')}", option, *SMALL)
+        unmt.train("system=supervised", f"system.pretrained={tiny_hub('bert')}", option, *small)
 
 
-def test_importing_alone_is_not_a_run(unmt, tiny_hub):
+def test_importing_alone_is_not_a_run(unmt, tiny_hub, small):
     with pytest.raises(SystemExit, match=r"set system\.pretraining\.steps"):
-        unmt.train("system=xlm", f"system.pretrained={tiny_hub('bert')}", *SMALL)
+        unmt.train("system=xlm", f"system.pretrained={tiny_hub('bert')}", *small)
 
 
 def test_the_nepali_experiments_differ_in_their_updates_alone(unmt, tmp_path):

@@ -73,6 +73,7 @@ def test_xnlis_training_and_test_files_agree(read):
         ((PLAIN + "Tür\tx\n").encode("cp1252"), "line 4: .* not UTF-8"),
         ("Satz\tArt\n" + PLAIN, "line 1: no other row has the label 'Art'"),
         (PLAIN + "Ein Satz.\tTalk\n", "line 4: the label 'Talk' was 'talk'"),
+        (PLAIN + "Ein Satz.\ttalk.\n", "line 4: the label 'talk.' was 'talk'"),
         (PLAIN.replace("photo", "talk"), "every example has the label"),
     ],
 )

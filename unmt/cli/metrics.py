@@ -15,7 +15,7 @@ from unmt.pipeline.stage import Stage, inputs
 from unmt.recipes.base import Job, Plan
 from unmt.stages.lexicon import Lexicons
 from unmt.stages.text import Monolingual, Words
-from unmt.translators.folder import INDEX, kind_of, load, supervision_of
+from unmt.translators.folder import INDEX, load, read_index, supervision_of
 
 log = logging.getLogger(__name__)
 
@@ -40,12 +40,13 @@ def measure(
         "supervision": ", ".join(supervision_of(output / "model")) or "none",
         "warnings": [warning for built in history.values() for warning in built.facts.get("warnings", [])],
     }
-    if kind_of(output / "model") in ("language_model", "classifier"):
+    kind = read_index(output / "model")["kind"]
+    if kind in ("language_model", "classifier"):
         facts = cache.build(plan.model).facts
         metrics |= {"selection_score": facts["score"], "held_out": facts["held_out"]}
     else:
         _measure_translator(job, cache, output, metrics)
-    if kind_of(output / "model") == "classifier":
+    if kind == "classifier":
         _measure_classifier(job, output, metrics)
     if plan.lexicons and dictionary:
         metrics["lexicon"] = {"-".join(job.direction): _score_lexicon(job, plan.lexicons, cache, dictionary)}

@@ -1,6 +1,7 @@
 """Labelled sentences and sentence pairs from TSV files, XNLI's among them (Conneau et al. 2018)."""
 
 import json
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -105,7 +106,7 @@ def _check_order(examples: Sequence[Example], path: Path) -> None:
 def labels_of(training: Sequence[Example], path: Path) -> list[str]:
     """From the most frequent down."""
     counts = Counter(example.label for example in training)
-    first, spellings = training[0], {label.casefold(): label for label in reversed(counts)}
+    first, spellings = training[0], {_folded(label): label for label in reversed(counts)}
     if len(counts) < 2:
         raise UserError(f"{path}: every example has the label {first.label!r}")
     if counts[first.label] == 1:
@@ -113,9 +114,13 @@ def labels_of(training: Sequence[Example], path: Path) -> list[str]:
             f"{path}, line {first.line}: no other row has the label {first.label!r}; if it is a header, {_HEADER}"
         )
     for example in training:
-        if (usual := spellings[example.label.casefold()]) != example.label:
+        if (usual := spellings[_folded(example.label)]) != example.label:
             raise UserError(f"{path}, line {example.line}: the label {example.label!r} was {usual!r} before")
     return sorted(counts, key=lambda label: (-counts[label], label))
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def check_like(examples: Iterable[Example], path: Path, labels: Sequence[str], texts: int) -> None:
