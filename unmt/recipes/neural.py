@@ -39,7 +39,10 @@ class Unmt(Translating):
     def plan(self, job: Job) -> Plan:
         wiring = Wiring(job, self)
         first = WordByWord().plan(job) if self.lexicon else None
-        pairs = (wiring.synthetic(first.model, self.training) if first else ()) + wiring.real(job.real_pairs)
+        if first:
+            pairs = wiring.synthetic(first.model, self.training) + wiring.real(job.real_pairs)
+        else:
+            pairs = wiring.real(job.pairs_and_entries)
         embeddings = wiring.embeddings(pairs, self.embeddings)
         starts: dict[Origin | None, Start] = {
             "random": None,

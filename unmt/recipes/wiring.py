@@ -26,9 +26,6 @@ from unmt.stages.text import PairedText
 from unmt.systems.optimization import Optimization
 
 MAX_SYNTHETIC = 26_000_000  # sentences per language
-NO_GRU_PRETRAINING = (
-    "model=gru cannot be pretrained: use system=unmt, supervised or hybrid without pretraining"
-)
 
 Directions = Iterable[tuple[str, str]]
 EmbeddingKind = Literal["aligned", "fasttext", "mapped"]
@@ -70,8 +67,6 @@ class Wiring:
         shape: Overrides = self.sizing.gru if gru else self.sizing.architecture | {"pre_norm": True}
         self.earlier: Stage | Path | None = None
         if isinstance(recipe, Pretrains) and recipe.pretrained:
-            if gru:
-                raise UserError(NO_GRU_PRETRAINING)
             found = find_pretrained(job, recipe.pretrained, recipe.subwords)
             self.earlier, subwords = found.folder, found.subwords
             shape = found.shape | {
@@ -137,7 +132,7 @@ class Wiring:
     ) -> Stage | Path:
         """The language model that a translator starts from. `planned` has defaults for `system.language_model`."""
         if not isinstance(self.shape, Architecture):
-            raise UserError(NO_GRU_PRETRAINING)
+            raise UserError("model=gru cannot be pretrained: use system=unmt, supervised or hybrid")
         if self.earlier and recipe.pretraining.get("steps") is None:
             return self.earlier
         planned = {"objective": "mlm_tlm" if pairs else "mlm", "stream_tokens": 0} | planned

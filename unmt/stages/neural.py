@@ -158,9 +158,13 @@ class Translation(GradientStage):
             used = np.stack([np.load(path) for path in self.files(work, "used.npy")])
             network.model.allowed.copy_(torch.from_numpy(used))
         longest = max(np.quantile(sample_rows(prefix, LENGTH_SAMPLE).lengths, 0.995) for prefix in corpora)
-        translator = NeuralTranslator(network, min(MAX_PIECES, int(longest * 1.25)), self.directions)
-
         tokens, languages = self.optimization.tokens, network.vocabulary.languages
+        translator = NeuralTranslator(
+            network,
+            min(MAX_PIECES, int(longest * 1.25)),
+            self.directions,
+            tokens=min(NeuralTranslator.tokens, 16 * tokens),  # one budget bounds training and beam search
+        )
         pairs = [stage.pairs(work, languages) for stage in self.pairs]
         directions = [(languages.index(src), languages.index(tgt)) for src, tgt in self.directions]
         network.model.train_to_write({tgt for _, tgt in directions})

@@ -41,6 +41,8 @@ class TranslationSystem(System[TranslationBatch]):
         steps, round_at = self.optimization.steps, self.objectives.round_at
         if self.previous and round_at(update.step / steps) > round_at((update.step - 1) / steps):
             self.previous.start_from(self.model)
+        if not self.discriminator:
+            return super().losses(update)
         losses = []
         for batch in update.batches:
             loss, states = self._translate(batch)
@@ -68,8 +70,7 @@ class TranslationSystem(System[TranslationBatch]):
 
     def _adversarial(self, batch: TranslationBatch, states: Tensor) -> list[Loss]:
         """Weighted like the target tokens, whose number over all ranks is known, unlike the noised sources'."""
-        if not self.discriminator:
-            return []
+        assert self.discriminator
         own, fooling = self.discriminator.losses(states, second=batch.src > self.first_language)
         language, weight = self.vocabulary.languages[batch.src], self.objectives.adversarial_weight
         return [
