@@ -15,9 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from unmt.errors import UserError
 from unmt.journal import Journal
 
 KEY_LENGTH = 20
+ATTEMPTS = 100
 
 
 @dataclass(frozen=True)
@@ -97,14 +99,16 @@ class Entry:
     @contextmanager
     def used(self) -> Iterator[None]:
         """Make the folder if need be, and keep it from being pruned."""
-        while True:  # it may be removed between any two of these steps
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        for _ in range(ATTEMPTS):  # it may be removed between any two of these steps
             with suppress(FileNotFoundError, FileExistsError):
                 self.folder.mkdir(exist_ok=True)
                 descriptor = os.open(self.lease, os.O_RDWR | os.O_CREAT, 0o666)
                 if self._locked(descriptor, fcntl.LOCK_SH):
                     break
                 os.close(descriptor)
-            self.folder.parent.mkdir(parents=True, exist_ok=True)
+        else:
+            raise UserError(f"{self.folder} is in the way of a stage's folder; remove it")
         try:
             os.utime(descriptor)
             yield
@@ -142,3 +146,5 @@ class Entry:
             return os.path.samestat(os.fstat(descriptor), self.lease.stat())
         except (BlockingIOError, FileNotFoundError):
             return False
+        except OSError as error:
+            raise UserError(f"{self.lease} cannot be locked ({error.strerror}); change cache_dir") from None

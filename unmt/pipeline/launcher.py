@@ -24,13 +24,13 @@ LOOPBACK = ("127.0.0.1", "localhost")
 
 Result = TypeVar("Result")
 
-followers: list[Connection] = []  # on rank 0, for as long as it leads
+workers: list[Connection] = []  # to the ranks, while this process leads them
 
 
 def lead(job: Callable[[], Result]) -> Result | None:
     """Run `job` on rank 0, with the other ranks at its service. With no launcher, just run it."""
     rank = launched_rank()
-    if rank is None or followers:
+    if rank is None or workers:
         return job()
     if "RANK" not in os.environ:
         os.environ.update(_from_slurm())
@@ -43,18 +43,18 @@ def lead(job: Callable[[], Result]) -> Result | None:
         ) from None
     os.environ["TORCHELASTIC_USE_AGENT_STORE"] = "True"  # process groups are to meet at that same store
     if rank:
-        serve(connections[0], f"error: rank {rank} stops, because rank 0 has failed or been stopped")
+        serve(connections[0])
         return None
-    followers.extend(connections)
+    workers.extend(connections)
     try:
         result = job()
-        for follower in followers:
+        for worker in workers:
             with suppress(OSError):
-                follower.send_bytes(DONE)
+                worker.send_bytes(DONE)
         return result
     finally:
-        while followers:
-            followers.pop().close()
+        while workers:
+            workers.pop().close()
         del store
 
 

@@ -46,7 +46,7 @@ class Ranks:
 
     @property
     def _connections(self) -> list[Connection]:
-        return [*self._spawned, *launcher.followers]
+        return [*self._spawned, *launcher.workers]
 
     def check(self) -> None:
         """Between two pieces of work, a rank has nothing to say unless it has died."""
@@ -60,8 +60,12 @@ class Ranks:
         if hardware.ranks == 1:
             return work()
         self.check()
-        if not self._spawned:
-            self._spawn(hardware.ranks)
+        if launched_rank() is None:
+            if not self._spawned:
+                self._spawn(hardware.ranks)
+        elif len(launcher.workers) < hardware.ranks:
+            # Rank 0 is in a process group with the launched ranks, so like them it serves all jobs of a sweep.
+            launcher.workers.insert(0, _start({})[0])
         try:
             with interruption.deferred():
                 self._tell(self._connections, pickle.dumps((hardware, work)))
@@ -71,29 +75,17 @@ class Ranks:
             raise
 
     def _spawn(self, ranks: int) -> None:
-        environment = dict(os.environ)
-        if launched_rank() is None:
-            from torch.distributed import TCPStore
+        from torch.distributed import TCPStore
 
-            self._store = store = TCPStore(launcher.LOOPBACK[0], 0, is_master=True, wait_for_workers=False)
-            environment |= {
-                "MASTER_ADDR": store.host,
-                "MASTER_PORT": str(store.port),
-                "WORLD_SIZE": str(ranks),
-                "TORCHELASTIC_USE_AGENT_STORE": "True",
-            }
-            places = [{"RANK": str(rank), "LOCAL_RANK": str(rank)} for rank in range(ranks)]
-        else:
-            places = [{}]  # rank 0, in the place that the launcher gave this process
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(PRELOADED)
-        for place in places:
-            ours, theirs = context.Pipe()
-            arguments = theirs, environment | place, log.isEnabledFor(logging.INFO)
-            process = context.Process(target=serve_spawned, args=arguments, daemon=True)
-            with theirs:
-                process.start()
-            self._spawned[ours] = process
+        self._store = store = TCPStore(launcher.LOOPBACK[0], 0, is_master=True, wait_for_workers=False)
+        shared = {
+            "MASTER_ADDR": store.host,
+            "MASTER_PORT": str(store.port),
+            "WORLD_SIZE": str(ranks),
+            "TORCHELASTIC_USE_AGENT_STORE": "True",
+        }
+        for rank in map(str, range(ranks)):
+            self._spawned.update([_start(shared | {"RANK": rank, "LOCAL_RANK": rank})])
 
     def _collect(self) -> Any:
         results: dict[Connection, Any] = {}
@@ -128,6 +120,17 @@ class Ranks:
             process.join(EXIT_SECONDS)
             process.kill()
         self._spawned, self._store = {}, None
+
+
+def _start(variables: dict[str, str]) -> tuple[Connection, BaseProcess]:
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(PRELOADED)
+    ours, theirs = context.Pipe()
+    arguments = theirs, os.environ | variables, log.isEnabledFor(logging.INFO)
+    process = context.Process(target=serve_spawned, args=arguments, daemon=True)
+    with theirs:
+        process.start()
+    return ours, process
 
 
 def _died() -> UserError:

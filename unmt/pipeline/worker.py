@@ -6,10 +6,10 @@ which starts a collective of its own wherever the signal happens to land.
 """
 
 import gc
+import logging
 import os
 import pickle
 import signal
-import sys
 import threading
 import time
 import traceback
@@ -24,9 +24,14 @@ from unmt.interruption import Interrupted
 
 STOP, DONE = b"stop", b"done"  # any other message is work
 
+log = logging.getLogger(__name__)
 
-def serve(driver: Connection, notice: str = "") -> None:
-    """Returns when the driver says that the job is done. If it leaves without a word, this process exits."""
+
+def serve(driver: Connection) -> None:
+    """Returns when the driver says that the job is done.
+
+    Work in hand cannot be stopped, and must not go on in a folder that is no longer locked, so it ends the process.
+    """
     orders: SimpleQueue[bytes] = SimpleQueue()
     busy = threading.Event()
     threading.Thread(target=_work, args=(orders, busy, driver), daemon=True).start()
@@ -39,17 +44,15 @@ def serve(driver: Connection, notice: str = "") -> None:
                     busy.set()
                     orders.put(message)
     except (EOFError, OSError):
-        if notice:
-            print(notice, file=sys.stderr, flush=True)
-        _exit(1, busy)
+        notice = f"rank {os.environ['RANK']} stops, because the job has failed or been stopped"
+        if not busy.is_set():
+            raise UserError(notice) from None
+        log.info(notice)
+        os._exit(1)
     except Interrupted as stop:
-        _exit(stop.args[0], busy)
-
-
-def _exit(status: int, busy: threading.Event) -> None:
-    if busy.is_set():  # the work cannot be stopped, and must not go on in a folder that is no longer locked
-        os._exit(status)
-    sys.exit(status)
+        if busy.is_set():
+            os._exit(stop.args[0])
+        raise
 
 
 def serve_spawned(driver: Connection, environment: dict[str, str], verbose: bool) -> None:
@@ -57,7 +60,9 @@ def serve_spawned(driver: Connection, environment: dict[str, str], verbose: bool
     os.environ.update(environment)
     if verbose:
         show_progress()
-    serve(driver)
+    log.disabled = True  # the driver shares this terminal, and says why
+    with suppress(UserError):
+        serve(driver)
 
 
 def _work(orders: SimpleQueue[bytes], busy: threading.Event, driver: Connection) -> None:
