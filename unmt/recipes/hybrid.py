@@ -22,4 +22,4 @@ class Hybrid(Usmt, Translating):
         )
         planned, share = (ITERATIVE_HYBRID, 1.0) if self.iterative else (PLAIN_HYBRID, 0.5)
         network = wiring.translation("nmt", self, planned, share, pairs, directions=directions)
-        return Plan(HybridModel(network, usmt.model, self.rerank), usmt.lexicons)
+        return Plan(HybridModel(network, usmt.model, job.texts, self.rerank), usmt.lexicons)

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from unmt.data.batching import batches_by_length
-from unmt.data.keeping import Keeper
+from unmt.data.keeping import Keeper, kept_in
 from unmt.data.speller import Speller
 from unmt.data.subwords import POSITIONS
 from unmt.models.seq2seq import generate, log_probabilities
@@ -60,12 +60,21 @@ class NeuralTranslator(Translator):
 
     def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
         def best(lines: list[str]) -> list[str]:
-            return [found[0] for found in self.candidates(lines, src, tgt, keep=1)]
+            return [found[0] for found in self._candidates(lines, src, tgt, keep=1)]
 
         translations = self.keepers[src, tgt].translate(best, sentences) if self.faithful else best(sentences)
         return list(map(self.network.vocabulary.orthographies[tgt].write_digits, translations))
 
-    def candidates(self, sentences: list[str], src: str, tgt: str, keep: int) -> list[list[str]]:
+    def faithful_candidates(self, sentences: list[str], src: str, tgt: str) -> list[list[str]]:
+        """Those of each sentence's beam that keep its names and numbers."""
+        write = self.network.vocabulary.orthographies[tgt].write_digits
+        sources = map(self.keepers[src, tgt].parts, sentences)
+        return [
+            [write(text) for text in found if kept_in(text, source)]
+            for source, found in zip(sources, self._candidates(sentences, src, tgt, self.beam), strict=True)
+        ]
+
+    def _candidates(self, sentences: list[str], src: str, tgt: str, keep: int) -> list[list[str]]:
         """Up to `keep` translations of each sentence, best first. They may have lost names or numbers."""
         model, vocabulary = self.network.model, self.network.vocabulary
         sources = vocabulary.encode(sentences, src)
