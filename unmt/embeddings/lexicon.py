@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, load_array, offsets_of
 from unmt.data.text import read_lines, read_raw_lines, write_lines
+from unmt.data.words import lower
 from unmt.embeddings.retrieval import Neighbours
 from unmt.errors import UserError
 
@@ -101,7 +102,7 @@ def read_dictionary(path: Path) -> dict[str, set[str]]:
     """A word list with one `source target` pair a line, separated by a tab or a space."""
     dictionary = defaultdict(set)
     for number, line in enumerate(read_lines(path), 1):
-        if len(fields := line.lower().split()) == 2:
+        if len(fields := lower(line).split()) == 2:
             dictionary[fields[0]].add(fields[1])
         elif len(fields) == 1:
             raise UserError(f"{path}, line {number}: expected a source word and a target word")

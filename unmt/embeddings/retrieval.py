@@ -5,6 +5,7 @@ language. It stops a few hubs from being the neighbours of everything.
 """
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -42,12 +43,18 @@ def exact_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
     return Neighbours(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def faiss_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
-    """As `exact_search`, but approximate: only the clusters of keys closest to a query are searched."""
-    try:
-        import faiss
-    except ImportError:
-        raise UserError("approximate search needs faiss: pip install faiss-cpu") from None
+def require_faiss() -> None:
+    if find_spec("faiss") is None:
+        raise UserError("mining and approximate search need faiss: pip install faiss-cpu")
+
+
+def faiss_search(queries: Matrix, keys: Matrix, k: int, exact_up_to: int = 0) -> Neighbours:
+    """As `exact_search`, but among more keys than `exact_up_to` only the clusters near a query are searched."""
+    require_faiss()
+    import faiss
+
+    if len(keys) <= exact_up_to:
+        return Neighbours(*faiss.knn(queries, keys, min(k, len(keys)), faiss.METRIC_INNER_PRODUCT)[::-1])
     clusters = max(1, min(int(len(keys) ** 0.5), len(keys) // 40))  # faiss wants about 40 keys a cluster
     index = faiss.index_factory(keys.shape[1], f"IVF{clusters},Flat", faiss.METRIC_INNER_PRODUCT)
     index.train(keys)

@@ -85,8 +85,8 @@ def read_entries(path: Path) -> list[tuple[str, str]]:
     return list(entries)
 
 
-def add_seeds(found: Induction, seeds: Seeds, corpora: Sequence[WordCorpus], odds: float) -> Induction:
-    """A sure seed gets `odds` times the probability of all that its rarer side had before."""
+def add_seeds(found: Induction, seeds: Seeds, corpora: Sequence[WordCorpus]) -> Induction:
+    """A sure seed gets as much probability as all the candidates of its rarer side had before."""
     if not seeds.pairs:
         return found
     lexicons, phrases = (found.forward, found.backward), (seeds.phrases(0), seeds.phrases(1))
@@ -94,7 +94,7 @@ def add_seeds(found: Induction, seeds: Seeds, corpora: Sequence[WordCorpus], odd
     frequencies = [_log_counts(phrases[side], corpora[side])[pairs[side]] for side in (0, 1)]
     totals = [_log_totals(lexicons[side], phrases[side], corpora[side])[pairs[side]] for side in (0, 1)]
     # Where the totals follow the frequencies, this is the smaller total.
-    scores = np.log(odds * sure) + (totals[0] + totals[1] - abs(frequencies[0] - frequencies[1])) / 2
+    scores = np.log(sure) + (totals[0] + totals[1] - abs(frequencies[0] - frequencies[1])) / 2
     named = [[phrases[side][i] for i in pairs[side]] for side in (0, 1)]
     forward, backward = (_extended(lexicons[side], named[side], named[1 - side], scores) for side in (0, 1))
     return Induction(forward, backward, found.quality)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from unmt.data.text import normalize, read_raw_lines, write_lines
+from unmt.data.words import lower
 from unmt.embeddings.retrieval import Matrix
 from unmt.errors import UserError
 
@@ -34,7 +35,7 @@ class Vectors:
         """Spelt as word models see text. Of the phrases that then coincide, the first keeps its vector."""
         rows: dict[str, int] = {}
         for row, phrase in enumerate(self.phrases):
-            rows.setdefault((normalize(phrase) or phrase).lower(), row)
+            rows.setdefault(lower(normalize(phrase) or phrase), row)
         return Vectors(list(rows), self.matrix[list(rows.values())])
 
 

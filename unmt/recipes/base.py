@@ -9,6 +9,7 @@ from pathlib import Path
 from unmt.data.corpora import Corpora
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
 from unmt.embeddings.mappings import MappingSettings
+from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
 from unmt.hardware import Hardware
 from unmt.options import Overrides
@@ -16,9 +17,12 @@ from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage
 from unmt.recipes.sources import Source
 from unmt.recipes.supervision import Supervision
+from unmt.stages.encoding import DistinctSentences, Encoded, FrequentWords
+from unmt.stages.mining import MinedPairs
 from unmt.stages.seeds import (
     AlignedWords,
     DictionaryPairs,
+    EncoderWords,
     JoinedPairs,
     SampledText,
     SeedDictionary,
@@ -64,9 +68,41 @@ class Job:
         return SeedDictionary(self.words, path, self.direction) if path else None
 
     @cached_property
+    def given_pairs(self) -> ParallelText | None:
+        return self.parallel if self.supervision.pairs else None
+
+    @cached_property
+    def encoded(self) -> dict[str, Encoded]:
+        options = self.supervision
+        if options.encoder is None:
+            return {}
+        encoder = EncoderSource.find(options.encoder, "supervision.encoder", self.texts)
+        return {
+            language: Encoded(
+                DistinctSentences(language, text, options.sentences),
+                FrequentWords(language, text, options.words),
+                language,
+                encoder,
+                options.layer,
+                self.hardware,
+            )
+            for language, text in self.texts.items()
+        }
+
+    @cached_property
+    def mined(self) -> MinedPairs | None:
+        options = self.supervision
+        return MinedPairs(self.encoded, options.threshold, required=True) if options.mining else None
+
+    @cached_property
+    def encoder_words(self) -> EncoderWords | None:
+        used = self.encoded and self.supervision.lexicon
+        return EncoderWords(self.words, tuple(self.encoded.values())) if used else None
+
+    @cached_property
     def real_pairs(self) -> PairedText | None:
         """The sentence pairs that `supervision` adds to an unsupervised system."""
-        return self.parallel if self.supervision.pairs else None
+        return _joined(self.given_pairs, self.mined)
 
     @cached_property
     def pairs_and_entries(self) -> PairedText | None:
@@ -77,14 +113,19 @@ class Job:
     def seeds(self) -> tuple[WordPairs, ...]:
         """The word pairs that `supervision` adds to the lexicon."""
         aligned = AlignedWords(self.words, self.real_pairs) if self.real_pairs else None
-        return tuple(stage for stage in (self.dictionary, aligned) if stage)
+        return tuple(stage for stage in (self.dictionary, aligned, self.encoder_words) if stage)
 
     def check_supervision(self, stages: Sequence[Stage]) -> None:
         """Refuse an option under `supervision` that none of a plan's stages would use."""
-        asked = {"pairs": self.parallel if self.supervision.pairs else None, "dictionary": self.dictionary}
+        asked = {
+            "supervision.pairs": self.given_pairs,
+            "supervision.dictionary": self.dictionary,
+            "supervision.mining": self.mined,
+            "supervision.encoder (with supervision.lexicon=true)": self.encoder_words,
+        }
         for option, stage in asked.items():
             if stage and stage not in stages:
-                raise UserError(f"supervision.{option}: this system, with these options, has no use for it")
+                raise UserError(f"{option}: this system, with these options, has no use for it")
 
 
 def _joined(*texts: PairedText | None) -> PairedText | None:

@@ -22,7 +22,6 @@ from unmt.stages.text import Monolingual, Words
 
 WEAK = 1.5  # times the quality below which a mapping is refused
 COVERAGE = 0.2  # seeds for this share of the running words make a lexicon, however poor the mapping
-SEED_ODDS, SEED_ODDS_IF_WEAK = 0.5, 5.0  # of a sure seed against all that the mapping found for its word
 
 
 @dataclass(frozen=True)
@@ -68,17 +67,15 @@ class Lexicons(Stage):
         corpora, seeds = [stage.load(work) for stage in self.words.values()], self.given(work)
         carried = seeds.coverage(corpora) >= COVERAGE
         found = self.induce(work, corpora, seeds, 0 if carried else self.min_quality)
-        weak = found.quality < WEAK * self.min_quality
         orthographies = [Monolingual.orthography(work.folder_of(stage.text)) for stage in self.words.values()]
-        found = keep_names(found, corpora, orthographies)
-        found = add_seeds(found, seeds, corpora, SEED_ODDS_IF_WEAK if weak else SEED_ODDS)
+        found = add_seeds(keep_names(found, corpora, orthographies), seeds, corpora)
         for (src, tgt), lexicon in zip(
             permutations(self.words, 2), (found.forward, found.backward), strict=True
         ):
             lexicon.save(work.output / src)
             lexicon.write_tsv(work.output / f"lexicon.{src}-{tgt}.tsv")
         facts: Facts = {"quality": round(float(found.quality), 3)}
-        if weak:
+        if found.quality < WEAK * self.min_quality:
             advice = "words without a seed may be wrong" if carried else "read the lexicon before trusting it"
             facts["warnings"] = [f"the mapping is weak (quality {found.quality:.2f}); {advice}"]
         return facts

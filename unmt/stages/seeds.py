@@ -9,11 +9,13 @@ import numpy as np
 
 from unmt.data.corpora import Files, aligned_rows
 from unmt.data.text import read_lines, write_lines
-from unmt.data.words import WordCorpus, lower_tokens, tokenize
+from unmt.data.words import WordCorpus, lower, lower_tokens, tokenize
 from unmt.embeddings.seeds import ENTRY, Seeds, read_entries
+from unmt.encoders.word_pairs import likely_pairs
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.smt.real_pairs import aligned_words, number_pairs
+from unmt.stages.encoding import Encoded
 from unmt.stages.text import Monolingual, PairedText, ParallelText, Words
 
 
@@ -108,11 +110,11 @@ class SeedDictionary(WordPairs):
             )
         for side, language in enumerate(self.words):
             tokens = (token for entry in entries for token in tokenize(entry[side]))
-            write_lines(work.output / f"capitals.{language}", (t for t in tokens if t != t.lower()))
+            write_lines(work.output / f"capitals.{language}", (t for t in tokens if t != lower(t)))
         return self.save(work, Seeds(pairs, [ENTRY] * len(pairs))) | {"in_the_texts": found}
 
     def spellings(self, work: Workspace, language: str) -> dict[str, str]:
-        return {word.lower(): word for word in read_lines(work.folder_of(self) / f"capitals.{language}")}
+        return {lower(word): word for word in read_lines(work.folder_of(self) / f"capitals.{language}")}
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,17 @@ class AlignedWords(WordPairs):
         corpora, files = self.corpora(work), self.text.written(work)
         pairs = number_pairs((read_lines(files[language]) for language in self.words), corpora)
         return self.save(work, aligned_words(pairs, corpora))
+
+
+@dataclass(frozen=True)
+class EncoderWords(WordPairs):
+    encoded: tuple[Encoded, ...]  # for each language
+
+    name = "encoder_words"
+
+    def run(self, work: Workspace) -> Facts:
+        a, b = (side.word_vectors(work) for side in self.encoded)
+        return self.save(work, likely_pairs(a, b))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,53 @@
+"""`unmt evaluate task=mine`: find the translation pairs between two monolingual files."""
+
+import shutil
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from unmt.cli.config import Config, instantiate
+from unmt.cli.evaluate import earlier_metrics, model_name
+from unmt.cli.results import write_json
+from unmt.embeddings.retrieval import require_faiss
+from unmt.encoders.source import EncoderSource
+from unmt.errors import UserError
+from unmt.options import Natural, Weight
+from unmt.pipeline.cache import Cache
+from unmt.stages.encoding import DistinctSentences, Encoded
+from unmt.stages.mining import TABLE, MinedPairs
+
+
+@dataclass(frozen=True)
+class Mine:
+    layer: Natural | None = None  # by default two thirds of the way up
+    threshold: Weight | None = None  # the least margin; by default it is set from the scores
+
+
+def run(config: Config, output: Path) -> None:
+    options, data, hardware = (instantiate(config, group) for group in ("mine", "data", "trainer"))
+    name, languages = model_name(config), (data.src, data.tgt)
+    require_faiss()
+    with closing(Cache(Path(config["cache_dir"]))) as cache:
+        files = data.corpora(cache).monolingual
+        if len(files) < 2:
+            raise UserError("task=mine needs data.mono_src and data.mono_tgt")
+        copies = {TABLE: output / TABLE} | {f"text.{code}": output / f"mined.{code}" for code in languages}
+        for path in copies.values():
+            if path.exists() and any(path.samefile(files[code]) for code in languages):
+                raise UserError(f"{path} is an input and would be overwritten; choose another output_dir")
+        texts = {language: DistinctSentences(language, files[language]) for language in languages}
+        sentences = {language: cache.build(text).facts["lines"] for language, text in texts.items()}
+        encoder = EncoderSource.find(name, "model", languages)
+        metrics = earlier_metrics(output, encoder.folder)
+        sides = {
+            code: Encoded(text, None, code, encoder, options.layer, hardware) for code, text in texts.items()
+        }
+        mined = cache.build(MinedPairs(sides, options.threshold, required=False))
+        for source, path in copies.items():
+            shutil.copyfile(mined.output / source, path)
+        facts = {"model": name, "layer": cache.build(sides[data.src]).facts["layer"], "sentences": sentences}
+    metrics |= {"mine": facts | mined.facts, "supervision": encoder.supervision or "none"}
+    write_json(output / "metrics.json", metrics)
+    print(
+        f"{mined.facts['pairs']:,} pairs with a margin of {mined.facts['threshold']} or more: {output / TABLE}"
+    )

@@ -1,0 +1,44 @@
+"""The stage that finds translation pairs between two encoded texts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from unmt.data.text import write_lines
+from unmt.encoders.mining import mine
+from unmt.errors import UserError
+from unmt.pipeline.stage import Facts, Workspace
+from unmt.stages.encoding import Encoded
+from unmt.stages.text import PairedText
+
+TABLE = "mined.tsv"
+
+
+@dataclass(frozen=True)
+class MinedPairs(PairedText):
+    """Besides the text it writes `score<TAB>first language<TAB>second language`, the best pair first."""
+
+    sides: Mapping[str, Encoded]
+    threshold: float | None  # None sets it from the scores
+    required: bool  # whether finding nothing is an error
+
+    name = "mined"
+    results = TABLE
+
+    @property
+    def supervision(self) -> str:
+        return "mined pairs"
+
+    def run(self, work: Workspace) -> Facts:
+        sentences = [side.lines.load(work) for side in self.sides.values()]
+        found = mine([side.load(work) for side in self.sides.values()], sentences, self.threshold)
+        if self.required and not len(found.scores):
+            raise UserError(
+                "mining found no translations between the two texts; "
+                "set supervision.mining=false, or a lower supervision.threshold"
+            )
+        a, b = ([lines[row] for row in rows] for lines, rows in zip(sentences, found.pairs, strict=True))
+        for language, lines in zip(self.sides, (a, b), strict=True):
+            write_lines(work.output / f"text.{language}", lines)
+        rows = zip(found.scores, a, b, strict=True)
+        write_lines(work.output / TABLE, (f"{score:.4f}\t{x}\t{y}" for score, x, y in rows))
+        return {"pairs": len(a), "threshold": round(found.threshold, 4)}
