@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, groupby, islice
+from operator import itemgetter
 
 from unmt.data.names import find_names
 from unmt.data.orthography import Orthography
@@ -19,7 +20,7 @@ TEXT, LITERAL, NAME = range(3)
 Parts = list[tuple[str, int]]  # consecutive stretches of a text, each of one of those kinds
 Translate = Callable[[list[str]], list[str]]
 
-_STEM = 5  # letters at either end that make an unseen word a form or a compound of a known one
+_COMPOUND = 9  # letters from which a known word at either end makes an unseen one a compound
 _TRIED_STAND_INS = 60
 
 
@@ -34,15 +35,27 @@ class Keeper:
         broken = {i: parts for i, parts in sources if not kept_in(translations[i], parts)}
         has_names = any(kind == NAME for parts in broken.values() for _, kind in parts)
         words = self._copied_words(translate) if has_names else []
-        stand_ins = {i: _stand_ins(parts, words) for i, parts in broken.items()}
-        retried = translate(
-            ["".join(stand_ins[i][text] if kind else text for text, kind in broken[i]) for i in broken]
-        )
-        for i, translation in zip(broken, retried, strict=True):
-            has_words = any(not kind and any(map(str.isalpha, text)) for text, kind in broken[i])
-            restored = self.target.capitalize(_restore(translation, broken[i], stand_ins[i]), sentences[i])
-            translations[i] = restored if has_words else sentences[i]
+        attempts = [self._retry(translate, broken, words)]
+        if again := {i: parts for i, parts in broken.items() if attempts[0][i][0] and words}:
+            attempts.append(
+                self._retry(translate, again, words[len(words) // 2 :])
+            )  # it translated a stand-in
+        for i, parts in broken.items():
+            _, restored = min((attempt[i] for attempt in attempts if i in attempt), key=itemgetter(0))
+            has_words = any(not kind and any(map(str.isalpha, text)) for text, kind in parts)
+            translations[i] = self.target.capitalize(restored, sentences[i]) if has_words else sentences[i]
         return translations
+
+    @staticmethod
+    def _retry(
+        translate: Translate, sources: dict[int, Parts], words: list[str]
+    ) -> dict[int, tuple[int, str]]:
+        stand_ins = {i: _stand_ins(parts, words) for i, parts in sources.items()}
+        texts = ["".join(stand_ins[i][text] if kind else text for text, kind in sources[i]) for i in sources]
+        return {
+            i: _restore(translation, sources[i], stand_ins[i])
+            for i, translation in zip(sources, translate(texts), strict=True)
+        }
 
     def parts(self, sentence: str) -> Parts:
         """Names that follow each other are one part."""
@@ -75,13 +88,14 @@ class Keeper:
         return NAME if is_name or (token[0].isupper() and not self._is_derived(word)) else TEXT
 
     def _is_derived(self, word: str) -> bool:
-        known, stem = self._sorted_words, word[: max(_STEM, len(word) - 3)]
-        inflected = len(word) > _STEM and known[min(bisect_left(known, stem), len(known) - 1)].startswith(
-            stem
-        )
-        return inflected or any(
-            word[-size:] in self.source.forms for size in range(_STEM, min(len(word), 30))
-        )
+        """Whether an unseen word is a known one with another ending, or a compound of known ones."""
+        known, stem = self._sorted_words, word[: max(5, len(word) - 3)]
+        if len(word) > 5 and known[min(bisect_left(known, stem), len(known) - 1)].startswith(stem):
+            return True
+        shortest = 4 if len(word) >= _COMPOUND else 5
+        sizes = range(shortest, min(len(word) - 2, 30))
+        edges = [word[-size:] for size in sizes] + [word[:size] for size in sizes if len(word) >= _COMPOUND]
+        return any(edge in self.source.forms for edge in edges)
 
     @cached_property
     def _sorted_words(self) -> list[str]:
@@ -164,8 +178,11 @@ def _stand_ins(source: Parts, words: list[str]) -> dict[str, str]:
     }
 
 
-def _restore(translation: str, source: Parts, stand_ins: dict[str, str]) -> str:
-    """Each original takes its own stand-in's place, else another's, else its place in the source."""
+def _restore(translation: str, source: Parts, stand_ins: dict[str, str]) -> tuple[int, str]:
+    """How many stand-ins were lost, and the text with the originals.
+
+    Each takes its own stand-in's place, else another's, else its place in the source.
+    """
     parts = _slots(translation, list(filter(is_word, stand_ins.values())))
     texts = [text for text, _ in parts]
     slots = [i for i, (_, kind) in enumerate(parts) if kind]
@@ -178,6 +195,7 @@ def _restore(translation: str, source: Parts, stand_ins: dict[str, str]) -> str:
                 texts[slot] = text
                 slots.remove(slot)
         offset += len(text)
+    lost = len(missing)
     for slot in slots:
         texts[slot] = missing.pop(0)[0] if missing else "\0"
     result = "".join(texts).replace(" \0", "").replace("\0", "")
@@ -185,4 +203,4 @@ def _restore(translation: str, source: Parts, stand_ins: dict[str, str]) -> str:
     words = result[:end].split()
     for text, place in reversed([(text, round(share * len(words))) for text, share in missing]):
         words.insert(place, text)
-    return " ".join(words) + result[end:]
+    return lost, " ".join(words) + result[end:]
