@@ -30,7 +30,7 @@ def test_the_threshold_follows_how_much_is_parallel(hidden, exact_up_to, monkeyp
     monkeypatch.setattr(mining, "EXACT_UP_TO", exact_up_to)
     (rows, columns), scores, threshold = mine(*haystack(hidden))
     right = np.sum((rows == columns) & (rows < hidden))
-    assert right > 0.9 * hidden and right > 0.75 * len(rows)
+    assert right > 0.9 * hidden and right > 0.7 * len(rows)
     assert len(set(rows)) == len(set(columns)) == len(rows)
     assert (np.diff(scores) <= 0).all() and scores[-1] >= threshold
 

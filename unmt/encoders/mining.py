@@ -27,7 +27,7 @@ from unmt.errors import UserError
 NEIGHBOURS = 4
 EXACT_UP_TO = 50_000  # sentences; more are searched approximately
 _DECOY_COST = 1.25  # in pairs; above 1, so that a stretch of wrong pairs alone is a loss
-_DECOY_SHARE = 0.3  # the most decoys that may pass the threshold, for each pair that does
+_DECOY_SHARE = 0.2  # the most decoys that may pass the threshold, for each pair that does
 _DECOY_STRETCH = 1.4  # where nothing is parallel, margins exceed 1 by so much more than the decoys' do
 _GRAM = 4  # letters
 _SPELLING = 0.4  # cosine gained by sharing all letter n-grams
