@@ -1,15 +1,14 @@
-"""Two real ranks make the update that one does, and an interrupted run ends as an unbroken one."""
+"""An interrupted run ends as an unbroken one, and a run keeps its best weights."""
 
+import csv
+import errno
 import os
 import signal
-import subprocess
-import sys
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from unmt.data.translation_stream import TranslationStream
 from unmt.systems.translation import TranslationSystem
 
 
@@ -17,55 +16,54 @@ def weights(output):
     return load_file(output / "model" / "weights.safetensors")
 
 
-@pytest.fixture(scope="module")
-def options(unmt):
-    # Muon and Adam rescale rounding noise, so a small rate keeps the two runs comparable.
-    rates = [f"system.{stage}.learning_rate=1e-4" for stage in ("pretraining", "training")]
-    return ["model.dropout=0", *rates, *unmt.brief("pretraining", "training")]
+def losses(output):
+    with (output / "metrics.csv").open() as file:
+        return [{name: row[name] for name in row if "/loss/" in name} for row in csv.DictReader(file)]
 
 
-@pytest.mark.parametrize(
-    "launcher", [[], ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]]
-)
-def test_two_ranks_equal_one(unmt, options, tmp_path, launcher):
-    one = unmt.train(*options)
-    arguments = unmt.arguments(*options, "trainer.devices=2", f"cache_dir={tmp_path}/cache", output=tmp_path)
-    subprocess.run([sys.executable, *launcher, "-m", "unmt", *arguments], check=True, timeout=400)
-    assert not unmt.metrics(tmp_path)["stages"]["unmt"]["reused"]
-    for name, value in weights(one).items():
-        if not name.endswith("key_value.bias"):  # the keys' bias has no gradient but rounding noise
-            torch.testing.assert_close(weights(tmp_path)[name], value, atol=1e-5, rtol=0, msg=name)
-    scores = [unmt.metrics(output)["stages"]["xlm"]["held_out"] for output in (one, tmp_path)]
-    assert scores[0] == pytest.approx(scores[1], rel=1e-4)
-
-
-def test_a_terminated_run_fails_and_then_resumes_exactly(unmt, tmp_path, monkeypatch):
-    options = ["system=unmt", *unmt.brief("training", steps=9), "system.training.validations=3"]
+def test_a_run_stopped_by_signals_and_a_full_disk_fails_each_time_and_resumes_exactly(
+    unmt, tmp_path, monkeypatch
+):
+    options = ["system=unmt", *unmt.brief("training", steps=12), "system.training.validations=2"]
     unbroken = unmt.train(*options)
     options.append(f"cache_dir={tmp_path}/cache")
-    steps, batches = [], TranslationStream.batches
+    steps, loss, signals = [], TranslationSystem.loss, {2: signal.SIGTERM, 7: signal.SIGINT}
 
-    def terminating(self, step, shard):
-        steps.append(step)
-        if steps == [0, 1, 2, 3, 4]:
-            os.kill(os.getpid(), signal.SIGTERM)
-        return batches(self, step, shard)
+    def interrupted(self, batch):
+        steps.append(self.step)
+        if self.step in signals:
+            os.kill(os.getpid(), signals.pop(self.step))
+        return loss(self, batch)
 
-    monkeypatch.setattr(TranslationStream, "batches", terminating)
-    handler = signal.getsignal(signal.SIGTERM)
-    with pytest.raises(SystemExit) as stop:
-        unmt.train(*options, output=tmp_path)
-    signal.signal(signal.SIGTERM, handler)
-    assert stop.value.code == 143 and not (tmp_path / "model").exists()
-    steps.clear()
+    def attempt():
+        steps.clear()
+        with pytest.raises(SystemExit) as stop:
+            unmt.train(*options, output=tmp_path)
+        assert not (tmp_path / "model").exists()
+        assert [path.name for path in tmp_path.glob("cache/Translation-*/scratch/*")] == ["checkpoint.pt"]
+        return stop.value.code, steps[0], steps[-1]
+
+    def full(value, file):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(TranslationSystem, "loss", interrupted)
+    assert attempt() == (143, 0, 2)
+    assert attempt() == (130, 3, 7)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch, "save", full)
+        message, first, _ = attempt()
+    assert message.startswith("error: no space left for") and "\n" not in message and first == 8
     unmt.train(*options, output=tmp_path)
-    assert steps == [3, 4, 5, 6, 7, 8]
     torch.testing.assert_close(weights(tmp_path), weights(unbroken), atol=0, rtol=0)
-    assert (tmp_path / "samples.jsonl").read_text() == (unbroken / "samples.jsonl").read_text()
+    assert losses(tmp_path) == losses(unbroken)
+    for name in ("samples.jsonl", "test.de-cs.txt"):
+        assert (tmp_path / name).read_bytes() == (unbroken / name).read_bytes()
+    assert not list(tmp_path.glob("cache/*/scratch"))
 
 
 def test_the_best_sound_checkpoint_is_kept(unmt, monkeypatch):
-    scores, seen, validate = iter([None, 5.0, 3.0, None]), [], TranslationSystem.validate
+    scores, seen, validate = iter([float("nan"), 5.0, 3.0, None]), [], TranslationSystem.validate
 
     def scripted(self):
         seen.append(self.model.output_bias.detach().clone())

@@ -52,12 +52,15 @@ def _trainer(hardware: Hardware, steps: int, monitor: Monitor, scratch: Path) ->
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", module="pytorch_lightning")
     several = hardware.ranks > 1
+    # DDP regroups the gradients after its first update, unless it looks for unused ones. With three ranks or more
+    # that changes the order of their sum, so a resumed run would round differently from an unbroken one.
+    ddp = DDPStrategy(find_unused_parameters=hardware.accelerator == "cpu" and hardware.ranks > 2)
     return pl.Trainer(
         accelerator=hardware.accelerator,
         devices=hardware.devices,
         num_nodes=hardware.num_nodes,
         precision="bf16-mixed" if hardware.precision == "bf16-mixed" else "32-true",
-        strategy=DDPStrategy() if several else "auto",
+        strategy=ddp if several else "auto",
         # However they were started, ranks have torchrun's variables. A lone one ignores the cluster around it.
         plugins=[TorchElasticEnvironment() if several else LightningEnvironment()],
         max_steps=steps,
