@@ -26,7 +26,7 @@ _INVISIBLE = re.compile("[\ufeff\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060]")  
 
 # Text is decoded in blocks, so an exception would not tell the line. A bad byte is marked and found later.
 _BAD_BYTE = re.compile("\0\udc00(..)")
-codecs.register_error("unmt", lambda error: (f"\0\udc00{error.object[error.start]:02x}", error.end))  # type: ignore[attr-defined]
+codecs.register_error("unmt", lambda error: (f"\0\udc00{error.object[error.start]:02x}", error.end))
 
 
 @dataclass(frozen=True)
