@@ -39,7 +39,8 @@ class NetworkEncoder(Encoder):
 
 def _spans(text: str, pieces: Sequence[str]) -> list[tuple[int, int]]:
     """Where each piece stands. One that writes nothing, as a byte or a lone space, gets the next character."""
-    spans, place = [], 0
+    spans: list[tuple[int, int]] = []
+    place = 0
     for piece in pieces:
         if piece == " " and spans:
             place = text.find(" ", place) + 1 or place

@@ -31,7 +31,7 @@ class EncoderSource:
         if source.is_hub and not (source.folder / "model" / INDEX).is_file():
             return cls(hub.fetch(name, setting), name)
         if (kind := kind_of(source.folder)) not in _NETWORKS:
-            raise UserError(f"{setting}: {name} is a {kind} model, which has no encoder to take vectors from")
+            raise UserError(f"{setting}: {name} is a {kind} model, not a neural translator or language model")
         known = list(read_lines(source._network / "languages.txt"))
         if unknown := [language for language in languages if language not in known]:
             raise UserError(f"{setting}: {name} knows {' and '.join(known)}, but not {unknown[0]}")

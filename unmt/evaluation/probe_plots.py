@@ -54,7 +54,7 @@ def draw_pca(vectors: Mapping[str, Matrix], centre: bool, title: str, path: Path
         points = [transform(v[layer])[rows] for v, rows in zip(vectors.values(), shown, strict=True)]
         plane, share = principal_plane(np.concatenate(points))
         panel = figure.add_subplot(height, width, layer + 1, xticks=[], yticks=[])
-        panel.scatter(*plane[order].T, s=5, c=colours[order], alpha=0.7, linewidths=0)
+        panel.scatter(plane[order, 0], plane[order, 1], s=5, c=colours[order], alpha=0.7, linewidths=0)
         panel.set_title(f"layer {layer} ({share:.0%} of variance)", fontsize=10)
     dots = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in palette]
     figure.legend(dots, list(vectors), loc="outside right center", frameon=False)
@@ -69,7 +69,7 @@ def principal_plane(points: Matrix) -> tuple[Matrix, float]:
     return points @ axes[:, ::-1], float(variances.sum() / max(scatter.trace(), 1e-12))
 
 
-def _colours(count: int) -> list[tuple[float, ...]]:
+def _colours(count: int) -> list[tuple[float, float, float, float]]:
     if count > 20:
         return [colormaps["turbo"](i / (count - 1)) for i in range(count)]
     return [colormaps["tab10" if count <= 10 else "tab20"](i) for i in range(count)]
