@@ -38,7 +38,10 @@ def test_forms_of_a_stem_pool_their_counts_and_a_stray_link_is_doubted():
 
 
 def test_coverage_is_that_of_the_less_covered_language():
-    assert Seeds([("hund", "pes"), ("katze", "kocour")], [1, 1]).coverage(CORPORA) == 0.5
+    assert Seeds([("hund", "pes"), ("katze", "kocour")], [4, 4]).coverage(CORPORA) == 0.5
+    assert (
+        Seeds([("hund", "pes"), ("katze", "kočka")], [4, 1]).coverage(CORPORA) == 0.5
+    )  # one link may be chance
     assert NO_SEEDS.coverage(CORPORA) == 0
 
 

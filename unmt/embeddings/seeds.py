@@ -19,6 +19,7 @@ from unmt.embeddings.transport import Floats
 from unmt.errors import UserError
 
 ENTRY = 4.0  # a dictionary's entry is worth so many aligned occurrences
+_FIRM = 2.0  # fewer may be chance, as are the nearest words of an encoder that lacks the language
 _DOUBT = 1.0  # occurrences added to a word's total, so that one link is no certainty
 _UNSEEN = 0.5  # the count of a word that its corpus lacks
 
@@ -59,10 +60,12 @@ class Seeds:
         return pairs, counts / (np.minimum(*totals) + _DOUBT)
 
     def coverage(self, corpora: Sequence[WordCorpus]) -> float:
-        """The share of the running words that have a seed, in the language where it is lower."""
+        """The share of the running words that have a firm seed, in the language where it is lower."""
+        firm = [pair for pair, count in zip(self.pairs, self.counts, strict=True) if count >= _FIRM]
 
         def share(side: int, corpus: WordCorpus) -> float:
-            seeded = [corpus.index[w] for w in self.phrases(side) if w in corpus.index and w[0].isalpha()]
+            words = {pair[side] for pair in firm}
+            seeded = [corpus.index[w] for w in words if w in corpus.index and w[0].isalpha()]
             return float(corpus.counts[seeded].sum() / corpus.counts.sum())
 
         return min(share(side, corpus) for side, corpus in enumerate(corpora))
