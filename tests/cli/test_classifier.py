@@ -64,14 +64,15 @@ def test_the_command_labels_line_by_line_as_python_does(demo, classify):
 
 
 def test_a_hub_model_learns_pairs_with_no_monolingual_text(unmt, tiny_hub, tmp_path, classify):
-    rows = [("Der Mann sagt:", text, label) for text, label in zip(TEXT["de"], LABELS, strict=True)]
+    hints = {"adult": "Mann ", "child": "Junge ", "animal": "Hund "}  # easy enough for random weights
+    rows = [(text, hints[label] * 12, label) for text, label in zip(TEXT["de"], LABELS, strict=True)]
     write(tmp_path / "train.tsv", ["premise", "hypo", "label"], rows)
     header = ["language", "gold_label", "sentence1", "sentence2"]
     test = write(
         tmp_path / "test.tsv", header, [(code, c, a, b) for code in ("de", "sw") for a, b, c in rows[:60]]
     )
     output = unmt.train(
-        *options(tmp_path, tiny_hub("bert"), 100), f"data.test={test}", "system.training.learning_rate=0.004"
+        *options(tmp_path, tiny_hub("bert"), 60), f"data.test={test}", "system.training.learning_rate=0.002"
     )
     metrics = unmt.metrics(output)
     assert metrics["supervision"] == f"labels (de), outside pretraining ({tiny_hub('bert')})"
