@@ -3,7 +3,7 @@
 python benchmarks/crashes.py [--runs 20] [--seed 1]
 
 Moments are in CPU time, so that a busy machine does not crowd them into the first stages; each run draws from its own
-slice of the whole. Runs are forked from a process that has done the imports, so no kill is spent on those. Linux only.
+slice of the whole. They count from the start of the first stage, so no kill is spent on start-up. Linux only.
 """
 
 import argparse
@@ -13,9 +13,12 @@ import random
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+
+from tqdm import tqdm
 
 from unmt.cli.main import main as unmt
 from unmt.pipeline.cache import digest_of
@@ -33,6 +36,7 @@ def arguments(folder: Path) -> list[str]:
 
 
 def train_quietly(folder: Path) -> None:
+    tqdm.set_lock(threading.RLock())  # or each kill would leak a semaphore
     with (folder / "log").open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
@@ -40,19 +44,20 @@ def train_quietly(folder: Path) -> None:
 
 
 def run(folder: Path, kill_at: float = float("inf")) -> tuple[BaseProcess, float]:
-    """The ended process, and the CPU seconds that it had used."""
+    """The ended process, and the CPU seconds that it had used since its first stage began."""
     folder.mkdir(exist_ok=True)
-    process, used = (
-        multiprocessing.get_context("forkserver").Process(target=train_quietly, args=(folder,)),
-        0.0,
-    )
+    process = multiprocessing.get_context("forkserver").Process(target=train_quietly, args=(folder,))
     process.start()
+    start, used = None, 0.0
     while process.is_alive() and used < kill_at:
         try:
             fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
         except OSError:
             break
-        used = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        now = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        if (folder / "cache").exists():
+            start = now if start is None else start
+            used = now - start
         time.sleep(0.05)
     if used >= kill_at:
         process.kill()
@@ -84,7 +89,7 @@ def main() -> None:
         root = Path(temporary)
         subprocess.run([sys.executable, "-m", "unmt", *arguments(root / "unbroken")], check=True)
         expected, (_, length) = results(root / "unbroken"), run(root / "timed")
-        print(f"an unbroken run takes {length:.1f} CPU s after its imports")
+        print(f"an unbroken run takes {length:.1f} CPU s after start-up")
         for number in range(options.runs):
             moment, attempt = length * (number + rng.random()) / options.runs, 0
             while run(folder := root / f"{number}.{attempt}", moment)[0].exitcode == 0:  # it was too quick
@@ -92,7 +97,7 @@ def main() -> None:
             where = place(folder)
             same = run(folder)[0].exitcode == 0 and results(folder) == expected
             identical += same
-            print(f"killed at {moment:4.1f} s in {where}: {'identical' if same else 'DIFFERENT'}", flush=True)
+            print(f"killed at {moment:4.1f} s ({where}): {'identical' if same else 'DIFFERENT'}", flush=True)
             if not same:
                 print((folder / "log").read_text())
     print(f"{identical} of {options.runs} end with the unbroken run's model and translations")

@@ -3,8 +3,10 @@
 import itertools
 import os
 import signal
+import time
 from types import SimpleNamespace
 
+from unmt import interruption
 from unmt.cli.main import main
 from unmt.pipeline import launcher
 from unmt.pipeline.worker import serve_spawned
@@ -40,20 +42,27 @@ def economise(patch=setattr):
 
 def at_step(step, rank, action):
     """Call `action` as the rank starts on an update."""
-    from unmt.data.translation_stream import TranslationStream
+    from unmt.systems.translation import TranslationSystem
 
-    batches = TranslationStream.batches
+    losses = TranslationSystem.losses
 
-    def hooked(self, number, shard):
-        if (number, shard.rank) == (step, rank):
+    def hooked(self, update):
+        if (update.step, self.global_rank) == (step, rank):
             action()
-        return batches(self, number, shard)
+        return losses(self, update)
 
-    TranslationStream.batches = hooked
+    TranslationSystem.losses = hooked
 
 
 def signal_self(number):
-    os.kill(os.getpid(), number)
+    signal_process(os.getpid(), number)
+
+
+def signal_process(process, number):
+    """Returns once this rank has heard of it, be it from the driver."""
+    os.kill(process, number)
+    while not interruption.received():
+        time.sleep(0.01)
 
 
 def spoil_losses(rank, steps):

@@ -211,11 +211,15 @@ def test_a_run_whose_ranks_are_stopped_and_killed_ends_as_an_unbroken_one(unmt, 
     unbroken = unmt.train(*options, afresh("other"))
     options.append(cache := afresh())
 
-    in_ranks(hooks.at_step, 3, 1, partial(hooks.signal_self, signal.SIGTERM))  # rank 0 has to hear of it
-    with pytest.raises(SystemExit) as stop:
-        unmt.train(*options)
-    (checkpoint,) = Path(cache.partition("=")[2]).glob("Translation-*/scratch/*")
-    assert stop.value.code == 143 and torch.load(checkpoint)["step"] in (3, 4)
+    for step, send, expected in [
+        (1, partial(hooks.signal_process, os.getpid(), signal.SIGINT), 130),
+        (3, partial(hooks.signal_self, signal.SIGTERM), 143),  # to rank 1 alone
+    ]:
+        in_ranks(hooks.at_step, step, 1, send)
+        with pytest.raises(SystemExit) as stop:
+            unmt.train(*options)
+        (checkpoint,) = Path(cache.partition("=")[2]).glob("Translation-*/scratch/*")
+        assert (stop.value.code, torch.load(checkpoint)["step"]) == (expected, step + 1)
 
     in_ranks(hooks.at_step, 6, 2, partial(hooks.signal_self, signal.SIGKILL))
     with pytest.raises(SystemExit, match="a rank has died"):

@@ -79,9 +79,8 @@ def train(config: Config, output: Path) -> float:
 
 def _write_model(model: Stage, cache: Cache, config: Config, output: Path) -> None:
     built, stages = cache.build(model), list(graph(model))
-    (output / "metrics.json").unlink(
-        missing_ok=True
-    )  # it is written last, so it never describes another model
+    # The scores are written last, so they never describe another model.
+    (output / "metrics.json").unlink(missing_ok=True)
     publish(built.output, output / "model", supervision_in(stages))
     for stage in stages:
         for path in cache.build(stage).output.glob(stage.results) if stage.results else ():

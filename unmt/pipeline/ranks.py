@@ -102,6 +102,10 @@ class Ranks:
                     raise interruption.Interrupted(128 + interruption.received()) from None
                 raise _died() from None
             for connection, (result, failure) in replies.items():
+                if isinstance(failure, interruption.Interrupted) and interruption.received():
+                    failure = interruption.Interrupted(
+                        128 + interruption.received()
+                    )  # ranks hear only "stop"
                 if failure:
                     raise failure
                 results[connection] = result
