@@ -76,7 +76,7 @@ NO_SEEDS = Seeds()
 
 def read_entries(path: Path) -> list[tuple[str, str]]:
     """A dictionary's distinct entries as written: two words, or two phrases with a tab between them."""
-    entries = {}
+    entries: dict[tuple[str, str], None] = {}
     for number, line in enumerate(read_raw_lines(path), 1):
         columns = list(filter(None, map(normalize, line.split("\t" if "\t" in line else None))))
         if len(columns) == 2:

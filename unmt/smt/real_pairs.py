@@ -38,7 +38,7 @@ def aligned_words(pairs: RealPairs, corpora: Sequence[WordCorpus]) -> Seeds:
     def stemmed(side: Ragged, corpus: WordCorpus) -> Ragged:
         return Ragged(np.append(find_stems(corpus), np.int32(len(corpus.words)))[side.values], side.offsets)
 
-    text = align(*map(stemmed, pairs, corpora))
+    text = align(stemmed(pairs[0], corpora[0]), stemmed(pairs[1], corpora[1]))
     links = np.stack([text.source_links, text.target_links])
     words = np.stack([side.values[places] for side, places in zip(pairs, links, strict=True)])
     kept = np.ones(links.shape[1], bool)
