@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unmt.data.corpora import find_aligned, read_aligned
-from unmt.data.text import MAX_LINE, Encoding, decode_lines, normalize, read_lines
+from unmt.data.text import MAX_LINE, Encoding, decode_lines, normalize, read_lines, refuse_utf8
 from unmt.errors import UserError
 
 LINES = ["Žluťoučký kůň stojí v poli.", "Größe: 5 m²", "می\u200cخواهم"]
@@ -119,3 +119,12 @@ def test_aligned_files_may_differ_in_blank_last_lines_only(tmp_path):
     (tmp_path / "t.de").write_text("a\nb\n")
     with pytest.raises(UserError, match=r"data\.test: .*t\.cs\.gz has 3 lines but .*t\.de has 2 lines"):
         find_aligned("data.test", tmp_path / "t", ["cs", "de"])
+
+
+def test_a_utf8_file_is_not_read_in_another_encoding(tmp_path):
+    path, encoding = tmp_path / "text", Encoding("cp1250", "data.encoding")
+    path.write_bytes("Schöne Grüße\n".encode("cp1250"))
+    refuse_utf8(path, encoding)
+    path.write_bytes("Schöne Grüße\n".encode())
+    with pytest.raises(UserError, match=r"is UTF-8, but data\.encoding=cp1250"):
+        refuse_utf8(path, encoding)

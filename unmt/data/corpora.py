@@ -36,8 +36,8 @@ def find_aligned(setting: str, prefix: Path, languages: Iterable[str], encoding:
             raise UserError(f"{setting}: {plain} not found, nor with {', '.join(OPENERS)}")
         files[language] = found[0]
     sizes = {path: _count_lines(path, encoding) for path in files.values()}
-    if len(set(sizes.values())) > 1:
-        counts = " but ".join(f"{path} has {size:,} lines" for path, size in sizes.items())
+    if all(len(set(counts)) > 1 for counts in zip(*sizes.values(), strict=True)):
+        counts = " but ".join(f"{path} has {size:,} lines" for path, (size, _) in sizes.items())
         raise UserError(f"{setting}: {counts}")
     return files
 
@@ -53,12 +53,12 @@ def read_aligned(files: Files) -> dict[str, list[str]]:
     return {language: [row[i] for row in rows] for i, language in enumerate(files)}
 
 
-def _count_lines(path: Path, encoding: Encoding) -> int:
-    """Up to the last line with text."""
-    count = 0
+def _count_lines(path: Path, encoding: Encoding) -> tuple[int, int]:
+    """Up to the last line with text, and in all."""
+    count = number = 0
     for number, line in enumerate(read_raw_lines(path, encoding), 1):
         if line[:1].isalnum() or normalize(line):
             count = number
     if not count:
         raise UserError(f"{path} is empty")
-    return count
+    return count, number

@@ -7,7 +7,7 @@ are known to translate each other, they give their own length ratio and no sente
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 from itertools import accumulate
 
 from unmt.data.monolingual import split_clauses
@@ -24,7 +24,7 @@ MAX_SENTENCES = 1000  # in a line that is still split; the search's memory grows
 
 
 def training_pairs(
-    lines: Iterable[Pair], references: Set[str], held_out: Set[str], dropped: Counter[str]
+    lines: Iterable[Pair], references: Container[str], held_out: Set[str], dropped: Counter[str]
 ) -> Iterator[Pair]:
     """Pairs with text on both sides and no excluded sentence. `dropped` counts the others, by reason."""
     for line in lines:
@@ -33,7 +33,7 @@ def training_pairs(
             continue
         for pair in split_paragraphs(*line) if max(map(count_words, line)) > PARAGRAPH_WORDS else [line]:
             sentences = [sentence for side in pair for sentence in split_sentences(side)]
-            if not references.isdisjoint(sentences):
+            if any(sentence in references for sentence in sentences):
                 dropped["pairs with a validation or test sentence"] += 1
             elif not held_out.isdisjoint(part for sentence in sentences for part in split_clauses(sentence)):
                 dropped["pairs with a held-out sentence"] += 1

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -68,12 +69,16 @@ def open_binary(path: Path, mode: str = "rb") -> IO[bytes]:
     return OPENERS.get(path.suffix.lower(), open)(path, mode)
 
 
+def plain_name(path: Path) -> str:
+    return path.stem if path.suffix.lower() in OPENERS else path.name
+
+
 def decode_lines(file: IO[bytes], name: str, encoding: Encoding = UTF8) -> Iterator[str]:
     """The lines as they are, less the line ending. Only LF ends a line."""
     with io.TextIOWrapper(file, encoding.name, errors="unmt", newline="\n") as text:
         try:
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 2), ""), 1):
-                if number == 1 and not line.endswith("\n") and line.count("\r") > 1 and "\0" not in line:
+                if number == 1 and line.rstrip().count("\r") > 1 and "\0" not in line:
                     raise UserError(f"{name}: its lines end in CR alone; save the file with LF or CRLF")
                 if "\0" in line and (problem := _misread(line, number, encoding)):
                     raise UserError(f"{name}, line {number}: {problem}; {encoding.advice}")
@@ -105,6 +110,15 @@ def read_raw_lines(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:
 def read_lines(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:
     """The normalised lines of a text file, blank ones included."""
     return map(normalize, read_raw_lines(path, encoding))
+
+
+def refuse_utf8(path: Path, encoding: Encoding) -> None:
+    """A one-byte encoding would read a UTF-8 file too, as nonsense. Other text is all but never valid UTF-8."""
+    start = "".join(islice(read_raw_lines(path, encoding), 1000)).encode(encoding.name)
+    if not start.isascii() and start.decode(errors="replace").encode() == start:
+        raise UserError(
+            f"{path} is UTF-8, but {encoding.option}={encoding.name}; save all files in one encoding"
+        )
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from unmt.data import demo
 from unmt.data.corpora import ENCODING_OPTION, Corpora, Files, find_aligned
 from unmt.data.downloads import Download, data_folder
 from unmt.data.sgml import find_sgml
-from unmt.data.text import Encoding
+from unmt.data.text import Encoding, plain_name
 from unmt.errors import UserError
 from unmt.options import Count, Natural
 from unmt.pipeline.cache import Cache
@@ -148,7 +148,7 @@ class Text(Source):
     def _as_utf8(self, files: Files, cache: Cache) -> Files:
         if (encoding := Encoding(self.encoding, ENCODING_OPTION)).is_utf8:
             return files
-        copies = {language: Utf8Copy(path, encoding, path.name) for language, path in files.items()}
+        copies = {language: Utf8Copy(path, encoding, plain_name(path)) for language, path in files.items()}
         return {language: cache.build(copy).output / copy.filename for language, copy in copies.items()}
 
 

@@ -16,8 +16,8 @@ from unmt.data.corpora import ENCODING_OPTION, Files, aligned_rows, read_aligned
 from unmt.data.monolingual import choose_held_out, training_sentences
 from unmt.data.orthography import Orthography
 from unmt.data.parallel import training_pairs
-from unmt.data.sentences import split_sentences
-from unmt.data.text import Encoding, read_lines, read_raw_lines, write_lines
+from unmt.data.references import References
+from unmt.data.text import Encoding, read_lines, read_raw_lines, refuse_utf8, write_lines
 from unmt.data.words import WordCorpus, count_words
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
@@ -31,13 +31,14 @@ class Utf8Copy(Stage):
 
     file: Path
     encoding: Encoding
-    filename: str  # the original's, so that later messages still name it
+    filename: str  # the original's without compression, so that later messages still name it
 
     @property
     def name(self) -> str:
         return f"utf8.{self.filename}"
 
     def run(self, work: Workspace) -> None:
+        refuse_utf8(self.file, self.encoding)
         write_lines(work.output / self.filename, read_raw_lines(self.file, self.encoding))
 
 
@@ -49,14 +50,14 @@ class Monolingual(Stage):
     files: tuple[Path, ...]  # a line that an earlier file has is not taken again
     excluded: tuple[Path, ...]  # validation and test files
 
-    version = 2
+    version = 3
 
     @property
     def name(self) -> str:
         return f"text.{self.language}"
 
     def run(self, work: Workspace) -> Facts:
-        excluded = _sentences_in(self.excluded)
+        excluded = _references(self.excluded)
         dropped: Counter[str] = Counter()
         everything = work.scratch / "sentences.txt"
         lines = progress(self._lines(dropped), self.name)
@@ -125,7 +126,7 @@ class ParallelText(PairedText):
     excluded: tuple[Path, ...]
     texts: Mapping[str, Monolingual]  # for their held-out sentences
 
-    version = 2
+    version = 3
 
     @property
     def name(self) -> str:
@@ -141,7 +142,7 @@ class ParallelText(PairedText):
         lines, kept = progress(aligned_rows(self.files), self.name), 0
         with ExitStack() as stack:
             sides = [stack.enter_context((work.output / f"text.{code}").open("wb")) for code in self.files]
-            for pair in training_pairs(lines, _sentences_in(self.excluded), held_out, dropped):
+            for pair in training_pairs(lines, _references(self.excluded), held_out, dropped):
                 kept += 1
                 for side, line in zip(sides, pair, strict=True):
                     side.write(f"{line}\n".encode())
@@ -156,8 +157,8 @@ def _fingerprint(line: str) -> int:
     return int.from_bytes(hashlib.blake2b(line.encode(), digest_size=10).digest())
 
 
-def _sentences_in(files: tuple[Path, ...]) -> set[str]:
-    return {sentence for path in files for line in read_lines(path) for sentence in split_sentences(line)}
+def _references(files: tuple[Path, ...]) -> References:
+    return References(line for path in files for line in read_lines(path))
 
 
 @dataclass(frozen=True)
