@@ -45,7 +45,9 @@ def test_the_plain_hybrid_trains_one_direction_on_synthetic_text(unmt, usmt):
 def test_supervised_learns_the_demo_and_selects_on_its_references(unmt):
     output = unmt.train("system=supervised", *LEARNS)
     metrics = unmt.metrics(output)
-    assert min(bleu(unmt, output)) > 20 and metrics["supervision"] == "parallel text (cs-de)"
+    assert (
+        min(bleu(unmt, output)) > 20 and metrics["supervision"] == "parallel text (cs-de), validation pairs"
+    )
     assert objectives(output, "supervised") == {"parallel"}
     stage = metrics["stages"]["supervised"]
     assert stage["score"] == pytest.approx(

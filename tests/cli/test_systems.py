@@ -50,7 +50,7 @@ def test_usmt_improves_on_word_by_word(unmt, usmt):
 def test_supervised_smt_learns_the_demo_and_says_what_it_used(unmt):
     output = unmt.train("system=smt", "data.sentences=1500", "system.training.tuning_iterations=1")
     assert min(bleu(unmt, output)) > 60
-    assert unmt.metrics(output)["supervision"] == "parallel text (cs-de)"
+    assert unmt.metrics(output)["supervision"] == "parallel text (cs-de), validation pairs"
 
 
 @pytest.mark.parametrize("mapping", ["vecmap", "procrustes"])

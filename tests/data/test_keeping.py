@@ -59,7 +59,7 @@ def test_no_name_is_lost(tokens, output):
     ("model", "expected"),
     [
         (lambda line: line.replace("he buys", "KOUPÍ"), "KOUPÍ 37 pears for 12,50 at www.a.example/x 😀."),
-        (lambda line: "za 5 na 6 má 37 hrušek 7.", "za 12,50 na www.a.example/x má 37 hrušek 😀."),
+        (lambda line: "za 100 na 101 má 37 hrušek 102.", "za 12,50 na www.a.example/x má 37 hrušek 😀."),
         (
             lambda line: "má 2000 hrušek za 2 na 2 a 2 a 2.",
             "má 37 hrušek za 12,50 na www.a.example/x a 😀 a.",
@@ -72,6 +72,15 @@ def test_no_name_is_lost(tokens, output):
 )
 def test_literals_come_through_whatever_the_model_does(model, expected):
     assert through(model, SOURCE) == expected
+
+
+def test_a_number_that_the_model_spells_out_is_not_doubled():
+    words = {"2": "dva", "13": "třináct", "pears": "hrušky"}
+    assert through(lambda line: " ".join(words.get(w, w) for w in line.split()), "2 pears") == "2 hrušky"
+
+
+def test_numbers_in_other_digits_count_as_kept():
+    assert through(lambda line: "२०७६ मा १२ किताब", "he buys 12 by 2076") == "२०७६ मा १२ किताब"
 
 
 def test_a_sentence_in_a_foreign_script_is_copied():

@@ -70,6 +70,7 @@ def test_xnlis_training_and_test_files_agree(read):
         ("review\tlabel\n" + PLAIN, "line 1: a header without"),
         ("".join(f"{label}\t{text}\n" for text, label in ROWS), "column 1 does not look like text"),
         ("".join(f"{i}\t{text}\t{label}\n" for i, (text, label) in enumerate(ROWS)), "column 1 does not"),
+        ("".join(f"doc-{i}\t{text}\t{label}\n" for i, (text, label) in enumerate(ROWS)), "column 1 does not"),
         ((PLAIN + "Tür\tx\n").encode("cp1252"), "line 4: .* not UTF-8"),
         ("Satz\tArt\n" + PLAIN, "line 1: no other row has the label 'Art'"),
         (PLAIN + "Ein Satz.\tTalk\n", "line 4: the label 'Talk' was 'talk'"),
@@ -80,6 +81,11 @@ def test_xnlis_training_and_test_files_agree(read):
 def test_what_cannot_be_read_is_refused_by_line(read, content, message):
     with pytest.raises(UserError, match=message):
         labels_of(read(content), "a.tsv")
+
+
+def test_pairs_are_read_with_a_question_column_or_without_spaces(read):
+    assert read("question\tsentence\tlabel\nWer?\tEr.\tx\n")[0].texts == ("Wer?", "Er.")
+    assert len(read("".join(f"他走了\t他{verb}了\t{verb}\n" for verb in "来去睡"))) == 3
 
 
 def test_a_premise_is_held_out_with_all_its_hypotheses_in_any_order():

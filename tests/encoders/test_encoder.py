@@ -145,9 +145,21 @@ def test_a_word_is_the_mean_of_its_pieces_over_its_occurrences(encoder):
     assert vectors.occurrences[-1] == 0 and not vectors.words[0, -1].any()
 
 
-def test_special_tokens_in_a_sentence_are_text(tiny_hub):
-    encoder = load(tiny_hub("bert"))
-    assert encoder.tokenizer.sep_token_id not in encoder.split(["der [SEP] die"], "de")[0].ids
+@pytest.mark.parametrize("family", ["bert", "xlm-roberta"])
+def test_special_tokens_in_a_sentence_are_text(tiny_hub, family):
+    encoder = load(tiny_hub(family))
+    assert encoder.tokenizer.sep_token_id not in encoder.split(["der [SEP] die </s>"], "de")[0].ids
+
+
+def test_a_config_neither_changes_the_vectors_nor_opens_a_pickle(tiny_hub, tmp_path):
+    folder = shutil.copytree(tiny_hub("bert"), tmp_path / "copy")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"attn_implementation": "eager"}))
+    vectors = [load(path).sentence_vectors(GERMAN, "de", 3) for path in (tiny_hub("bert"), folder)]
+    np.testing.assert_allclose(*vectors, atol=1e-6)
+    (folder / "config.json").write_text(json.dumps(config | {"transformers_weights": "adapter_model.bin"}))
+    with pytest.raises(UserError, match="pickled weights are never read"):
+        load(folder)
 
 
 @pytest.mark.parametrize("kind", ["distilbert", "transformer"])

@@ -32,13 +32,18 @@ def run(config: Config, output: Path) -> None:
         if len(files) < 2:
             raise UserError("task=mine needs data.mono_src and data.mono_tgt")
         copies = {TABLE: output / TABLE} | {f"text.{code}": output / f"mined.{code}" for code in languages}
+        given = [*files.values(), *filter(None, map(config["data"].get, ("mono_src", "mono_tgt")))]
         for path in copies.values():
-            if path.exists() and any(path.samefile(files[code]) for code in languages):
+            if path.exists() and any(map(path.samefile, given)):
                 raise UserError(f"{path} is an input and would be overwritten; choose another output_dir")
         texts = {language: DistinctSentences(language, files[language]) for language in languages}
         sentences = {language: cache.build(text).facts["lines"] for language, text in texts.items()}
         encoder = EncoderSource.find(name, "model", languages)
         metrics = earlier_metrics(output, encoder.folder)
+        if "mined" in metrics.get("stages", {}):
+            raise UserError(
+                f"{output / TABLE} has the pairs that a model learnt from; choose another output_dir"
+            )
         sides = {
             code: Encoded(text, None, code, encoder, options.layer, hardware) for code, text in texts.items()
         }

@@ -1,6 +1,7 @@
 """Labelled sentences and sentence pairs from TSV files, XNLI's among them (Conneau et al. 2018)."""
 
 import json
+import logging
 import unicodedata
 import zlib
 from collections import Counter
@@ -10,17 +11,20 @@ from typing import NamedTuple
 
 from unmt.data.text import UTF8, Encoding, read_raw_lines, write_lines
 from unmt.data.tsv import Row, read_rows
+from unmt.data.words import count_words
 from unmt.errors import UserError
 
 HELD_OUT_SHARE, MAX_HELD_OUT = 0.1, 2000
 COLUMNS = {  # the names that a header may give each, in order of preference
-    "text": ("sentence1", "premise", "text1", "text_a", "text", "sentence"),
-    "second": ("sentence2", "hypothesis", "hypo", "text2", "text_b"),
+    "text": ("sentence1", "premise", "question1", "text1", "text_a", "text", "sentence"),
+    "second": ("sentence2", "hypothesis", "hypo", "question2", "text2", "text_b"),
     "label": ("gold_label", "label", "class", "category"),
     "language": ("language", "lang"),
 }
 _HEADER = "name the columns in a first row: text (or premise and hypothesis), label, and optionally language"
 _XNLI_LABELS = {"contradictory": "contradiction"}  # its training files say one, and its test files the other
+
+log = logging.getLogger(__name__)
 
 
 class Example(NamedTuple):
@@ -65,6 +69,8 @@ def read_examples(
         raise UserError(f"{path} has no examples")
     if not named:
         _check_order(examples, path)
+    elif unused := [name for column, name in enumerate(header) if name and column not in columns.values()]:
+        log.info(f"{path}: columns not used: {', '.join(unused)}")
     return examples
 
 
@@ -76,6 +82,8 @@ def _named_columns(first: Row, path: Path) -> dict[str, int]:
         for role, known in COLUMNS.items()
         if (found := [name for name in known if name in names])
     }
+    if "question" in names and "text" in columns and "second" not in columns:  # as in QNLI
+        columns |= {"text": names.index("question"), "second": columns["text"]}
     if "text" in columns and "label" in columns:
         return columns
     if len(columns) > 1 or "label" in names or "text" in columns:
@@ -96,7 +104,8 @@ def _check_order(examples: Sequence[Example], path: Path) -> None:
     labels = {example.label for example in examples}
     for number, column in enumerate(zip(*(example.texts for example in examples), strict=True), 1):
         tags = len(set(column)) < len(column) / 2 or len(set(column)) < len(labels)
-        if all(text.isdecimal() for text in column) or (tags and not any(" " in text for text in column)):
+        ids = number < len(examples[0].texts) and len(set(column)) == len(column) > 2
+        if all(text.isdecimal() for text in column) or ((tags or ids) and max(map(count_words, column)) <= 1):
             raise UserError(
                 f"{path}, line {examples[0].line}: column {number} does not look like text; "
                 f"put the label last, or {_HEADER}"
@@ -109,9 +118,13 @@ def labels_of(training: Sequence[Example], path: Path) -> list[str]:
     first, spellings = training[0], {_folded(label): label for label in reversed(counts)}
     if len(counts) < 2:
         raise UserError(f"{path}: every example has the label {first.label!r}")
-    if counts[first.label] == 1:
+    if counts[first.label] == 1 and first.line == 1:
         raise UserError(
-            f"{path}, line {first.line}: no other row has the label {first.label!r}; if it is a header, {_HEADER}"
+            f"{path}, line 1: no other row has the label {first.label!r}; if it is a header, {_HEADER}"
+        )
+    if lone := next((example for example in training if counts[example.label] == 1), None):
+        log.warning(
+            f"{path}, line {lone.line}: no other row has the label {lone.label!r}; is there a stray tab?"
         )
     for example in training:
         if (usual := spellings[_folded(example.label)]) != example.label:

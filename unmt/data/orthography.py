@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
@@ -80,6 +80,12 @@ class Orthography:
         """Whether, as in Turkish, i and ı are two letters, with the capitals İ and I."""
         common = list(islice(self.forms, 1000))
         return sum("ı" in word for word in common) > 0.02 * len(common)
+
+    def knowing(self, forms: dict[str, str]) -> "Orthography":
+        """With those of these words that it lacks."""
+        return replace(
+            self, forms=self.forms | {word: form for word, form in forms.items() if word not in self.forms}
+        )
 
     def truecase(self, sentence: str) -> str:
         """Take the capital off the first word, unless it usually has one. A line in capitals loses them."""

@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from unmt.data.batching import batches_by_length
 from unmt.data.ragged import Ragged, offsets_of
-from unmt.data.words import tokenize
+from unmt.data.words import lower, tokenize
 from unmt.errors import UserError
 from unmt.hardware import Hardware
 
@@ -167,7 +167,7 @@ def _occurrences(sentence: Pieces, offset: int, numbers: Mapping[str, int]) -> I
     for token in tokenize(sentence.text):
         start = sentence.text.index(token, end)
         end = start + len(token)
-        if (number := numbers.get(token.lower())) is not None:
+        if (number := numbers.get(lower(token))) is not None:
             first, last = bisect_right(ends, start), bisect_left(starts, end)
             if last > first:  # a tokenizer may drop a character
                 yield number, offset + first, last - first

@@ -32,7 +32,7 @@ def fetch(name: str, setting: str) -> Path:
         _check_family(_download(name, setting, [CONFIG]), name, setting)
         folder = _download(name, setting, [CONFIG, *_WEIGHTS, *_VOCABULARIES, *_TOKENIZER_SETTINGS])
     _check_family(folder, name, setting)
-    if not any(path for pattern in _WEIGHTS for path in folder.glob(pattern)):
+    if not any(path for pattern in _WEIGHTS for path in folder.glob(pattern)) or _names_a_pickle(folder):
         raise UserError(f"{setting}: {name} has no model.safetensors, and pickled weights are never read")
     if not any((folder / file).is_file() for file in _VOCABULARIES):  # transformers would make an empty one
         raise UserError(f"{setting}: {name} has no tokenizer: none of {', '.join(_VOCABULARIES)}")
@@ -47,9 +47,16 @@ def load_config(folder: Path) -> Any:
 def load_tokenizer(folder: Path) -> Any:
     """To this tokenizer, `[SEP]` or `<s>` in a sentence is text like any other."""
     with _reading(folder) as transformers:
-        return transformers.AutoTokenizer.from_pretrained(
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
             folder, trust_remote_code=False, split_special_tokens=True
         )
+    from tokenizers import Regex, models, pre_tokenizers
+
+    backend = tokenizer.backend_tokenizer
+    if isinstance(backend.model, models.Unigram):  # its special tokens are ordinary pieces too
+        apart = pre_tokenizers.Split(Regex("<(?=s>|/s>|pad>|mask>|unk>)"), "merged_with_previous")
+        backend.pre_tokenizer = pre_tokenizers.Sequence([backend.pre_tokenizer, apart])
+    return tokenizer
 
 
 def load_model(folder: Path, with_head: bool = False) -> Any:
@@ -57,12 +64,27 @@ def load_model(folder: Path, with_head: bool = False) -> Any:
     with _reading(folder) as transformers:
         kind = transformers.AutoModelForMaskedLM if with_head else transformers.AutoModel
         model, report = kind.from_pretrained(
-            folder, trust_remote_code=False, use_safetensors=True, dtype="float32", output_loading_info=True
+            folder,
+            trust_remote_code=False,
+            use_safetensors=True,
+            dtype="float32",
+            output_loading_info=True,
+            attn_implementation="sdpa",  # whatever the config says: our masks are for it
+            output_attentions=False,
         )
     # transformers fills in what is missing with random numbers.
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise UserError(f"{folder}: {len(missing)} weights are missing, such as {missing[0]}")
     return model.eval()
+
+
+def _names_a_pickle(folder: Path) -> bool:
+    """transformers follows these names even when it is told to use safetensors."""
+    index = folder / _WEIGHTS[-1]
+    with _reading(folder):
+        names = [json.loads((folder / CONFIG).read_bytes()).get("transformers_weights") or _WEIGHTS[0]]
+        names += json.loads(index.read_bytes())["weight_map"].values() if index.exists() else []
+    return not all(str(name).endswith(".safetensors") for name in names)
 
 
 def _is_beside_us(path: Path) -> bool:

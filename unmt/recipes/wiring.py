@@ -46,6 +46,7 @@ class Translating(NeuralRecipe):
     objectives: Overrides = overrides_of(TranslationObjectives)
     training: Overrides = field(default_factory=_schedule)
     synthetic_sentences: Count | None = None  # per direction, at most; None follows the run's length
+    faithful: bool = True  # write known words only, and keep names and numbers
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,13 @@ class Pretrains(NeuralRecipe):
     pretrained: str | None = None  # a language model to start from; pretraining.steps trains it further
     language_model: Overrides = overrides_of(LmObjectives)
     pretraining: Overrides = field(default_factory=_schedule)
+
+    def __post_init__(self) -> None:
+        changed = any(value is not None for value in self.pretraining.values())
+        if self.pretrained and changed and self.pretraining.get("steps") is None:
+            raise UserError(
+                "with system.pretrained, the options of system.pretraining need system.pretraining.steps"
+            )
 
 
 class Wiring:
@@ -191,6 +199,7 @@ class Wiring:
             optimization=self.optimization("system.training", recipe.training, share),
             seed=self.job.seed,
             label=name,
+            faithful=recipe.faithful,
             objectives=objectives,
             directions=directions,
             texts={language: self.job.texts[language] for language in languages},

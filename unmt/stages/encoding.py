@@ -79,6 +79,10 @@ class Encoded(Stage):
     encoder: EncoderSource
     layer: int | None  # None is `DEPTH` of the way up
     hardware: Hardware = field(compare=False)
+    precision: str = field(init=False)  # as the user set it, for the cache key
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "precision", self.hardware.precision)
 
     @property
     def name(self) -> str:
@@ -86,7 +90,7 @@ class Encoded(Stage):
 
     @property
     def supervision(self) -> str:
-        return self.encoder.supervision
+        return self.encoder.supervision if self.encoder.is_hub else ""  # a folder of ours says its own
 
     def run(self, work: Workspace) -> Facts:
         lines, encoder = self.lines.load(work), self.encoder.load(self.hardware)

@@ -146,14 +146,24 @@ class Translation(GradientStage):
     directions: tuple[tuple[str, str], ...]
     texts: Mapping[str, Monolingual]
     references: Files
+    faithful: bool
     select_on_references: bool = False
 
     @property
     def name(self) -> str:
         return self.label
 
+    @property
+    def supervision(self) -> str:
+        return "validation pairs" if self.select_on_references and self.references else ""
+
     def run(self, work: Workspace) -> Facts:
         network, corpora = self.network(work), self.files(work, "train")
+        orthographies = network.vocabulary.orthographies
+        for language, text in self.texts.items():  # an earlier run's vocabulary lacks this text's own words
+            orthographies[language] = orthographies[language].knowing(
+                Monolingual.orthography(work.folder_of(text)).forms
+            )
         if self.objectives.own_pieces_only:
             used = np.stack([np.load(path) for path in self.files(work, "used.npy")])
             network.model.allowed.copy_(torch.from_numpy(used))
@@ -164,6 +174,7 @@ class Translation(GradientStage):
             min(MAX_PIECES, int(longest * 1.25)),
             self.directions,
             tokens=min(NeuralTranslator.tokens, 16 * tokens),  # one budget bounds training and beam search
+            faithful=self.faithful,
         )
         pairs = [stage.pairs(work, languages) for stage in self.pairs]
         directions = [(languages.index(src), languages.index(tgt)) for src, tgt in self.directions]

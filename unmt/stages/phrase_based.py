@@ -1,7 +1,7 @@
 """The stages of the word-by-word and phrase-based systems. None has gradients."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 from typing import TypeVar
 
@@ -97,9 +97,8 @@ class InducedModels(PhraseStage):
         )
 
     def orthography(self, work: Workspace, language: str) -> Orthography:
-        learnt = super().orthography(work, language)
         given = (item for stage in self.lexicons.seeds for item in stage.spellings(work, language).items())
-        return replace(learnt, forms=learnt.forms | {w: form for w, form in given if w not in learnt.forms})
+        return super().orthography(work, language).knowing(dict(given))
 
     def run(self, work: Workspace) -> None:
         lexicons = [Lexicons.read(work.folder_of(self.lexicons), language) for language in self.lms]
@@ -148,6 +147,10 @@ class SupervisedModels(PhraseStage):
     seed: int
 
     name = "smt"
+
+    @property
+    def supervision(self) -> str:
+        return "validation pairs" if self.tuning and self.settings.tuning_iterations else ""
 
     def run(self, work: Workspace) -> Facts:
         def words(files: Files) -> tuple[WordCorpus, WordCorpus]:

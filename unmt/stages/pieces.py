@@ -40,7 +40,7 @@ def _blocks(items: Iterable[Item]) -> Iterator[list[Item]]:
 def sample_rows(prefix: Path, size: int) -> Ragged:
     """At most `size` rows of a stored corpus, evenly spread."""
     rows = Ragged.load(prefix)
-    return rows.take(np.arange(0, len(rows), -(-len(rows) // size)))
+    return rows.take(np.linspace(0, len(rows), min(size, len(rows)), endpoint=False).astype(np.int64))
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class Monolingual(Stage):
     def sample(folder: Path, size: int = SAMPLE) -> Iterator[str]:
         """At most `size` training sentences, evenly spread."""
         total = sum(1 for _ in Monolingual.sentences(folder))
-        return islice(Monolingual.sentences(folder), 0, None, -(-total // size))
+        return (s for i, s in enumerate(Monolingual.sentences(folder)) if i * size % total < size)
 
     @staticmethod
     def held_out(folder: Path) -> list[str]:

@@ -6,6 +6,7 @@ sentence too long for it.
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -37,7 +38,9 @@ class HybridTranslator(Translator):
         (folder / "hybrid.json").write_text(json.dumps({"trust": self.trust}))
 
     def with_beam(self, beam: int) -> Self:
-        return replace(self, neural=self.neural.with_beam(beam))
+        return replace(
+            self, neural=self.neural.with_beam(beam), phrase_based=self.phrase_based.with_beam(beam)
+        )
 
     def fits(self, sentence: str) -> bool:
         return self.phrase_based.fits(sentence)
@@ -47,7 +50,8 @@ class HybridTranslator(Translator):
             return self.neural.translate(sentences, src, tgt)
         trust = (self.trust or {}).get(src, 0)
         short = list(filter(self.neural.fits, sentences)) if trust else []
-        chosen = rerank(self.neural, self.phrase_based, trust, short, src, tgt) if short else []
+        choose = partial(rerank, self.neural, self.phrase_based, trust, src=src, tgt=tgt)
+        chosen = self.neural.keepers[src, tgt].translate(choose, short) if short else []
         found = dict(zip(short, chosen, strict=True))
         if rest := [sentence for sentence in sentences if sentence not in found]:
             found.update(zip(rest, self.phrase_based.translate_sentences(rest, src, tgt), strict=True))

@@ -13,8 +13,9 @@ import torch
 from numpy.typing import NDArray
 
 from unmt.data.batching import batches_by_length
-from unmt.data.keeping import Keeper, kept_in
+from unmt.data.keeping import Keeper
 from unmt.data.speller import Speller
+from unmt.data.stand_ins import kept_in
 from unmt.data.subwords import POSITIONS
 from unmt.models.seq2seq import generate, log_probabilities
 from unmt.translators.base import Translator
@@ -43,9 +44,8 @@ class NeuralTranslator(Translator):
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
-        (folder / "decoding.json").write_text(
-            json.dumps({"longest": self.longest, "trained": self.trained, "tokens": self.tokens})
-        )
+        settings = {name: getattr(self, name) for name in ("longest", "trained", "tokens", "faithful")}
+        (folder / "decoding.json").write_text(json.dumps(settings))
 
     def with_beam(self, beam: int) -> Self:
         return replace(self, beam=beam)

@@ -11,6 +11,7 @@ model:
 
 system:
   subwords: 60000
+  faithful: false
   training:
     tokens: 19200  # 2,400 on each of 8 GPUs
     optimizer: adam
