@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -111,7 +112,7 @@ def _check_spelling(
     best, columns = scores.topk(min(CHECKED, len(pieces)))
     allowed = speller.allows(written, owners, pieces[columns].cpu().numpy())
     scores.sub_(MISSPELT).scatter_(1, columns, best - MISSPELT * torch.from_numpy(~allowed).to(best))
-    if len(stuck := (~allowed.any(1)).nonzero()[0]):
+    if len(stuck := np.flatnonzero(~allowed.any(1))):
         allowed = speller.allows(written[stuck], owners[stuck], pieces.cpu().numpy()[None])
         scores[stuck] += MISSPELT * torch.from_numpy(allowed).to(scores)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from unmt.data.example_stream import ExampleStream
+from unmt.models.architecture import Architecture
 from unmt.pipeline.stage import Facts, Workspace
 from unmt.stages.examples import ExamplePieces, Examples
 from unmt.stages.neural import GradientStage
@@ -17,6 +18,7 @@ from unmt.translators.network import Network
 class Classification(GradientStage):
     """`vocabulary` is the language model that it starts from."""
 
+    architecture: Architecture
     encoded: ExamplePieces
 
     name = "classifier"

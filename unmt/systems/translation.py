@@ -10,6 +10,7 @@ from unmt.data.streams import Update
 from unmt.data.subwords import TAG
 from unmt.data.translation_stream import TranslationBatch, TranslationObjectives
 from unmt.evaluation.round_trip import Review, review
+from unmt.models.base import Seq2Seq
 from unmt.models.discriminator import Discriminator
 from unmt.models.seq2seq import decoder_loss, encode, sample
 from unmt.systems.base import Loss, System, Validation
@@ -19,6 +20,8 @@ from unmt.translators.neural import NeuralTranslator
 
 class TranslationSystem(System[TranslationBatch]):
     """Unsupervised: `references`, a parallel validation set, is only ever scored for the logs."""
+
+    model: Seq2Seq
 
     def __init__(
         self,

@@ -17,6 +17,8 @@ from unmt.systems.optimization import Optimization
 
 
 class XlmSystem(System[LmBatch]):
+    model: Transformer
+
     def __init__(
         self,
         model: Transformer,
