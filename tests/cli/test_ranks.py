@@ -51,7 +51,9 @@ def afresh(unmt, tmp_path):
     """Makes a cache with the shared one's stages, less those that the ranks build."""
 
     def option(name="cache"):
-        built_by_ranks = shutil.ignore_patterns("Pretraining-*", "Translation-*", "SyntheticPairs-*")
+        built_by_ranks = shutil.ignore_patterns(
+            "Pretraining-*", "Translation-*", "Classification-*", "SyntheticPairs-*"
+        )
         shutil.copytree(unmt.cache, tmp_path / name, ignore=built_by_ranks, copy_function=os.link)
         return f"cache_dir={tmp_path / name}"
 
@@ -170,6 +172,14 @@ def test_a_sweep_under_srun_trains_each_job_once_on_all_ranks(unmt, afresh, srun
     assert_alike(unmt, one, tmp_path / "out" / "1")
 
 
+def test_each_job_of_a_sweep_has_its_own_ranks_and_a_classifier_on_two_equals_one(unmt, afresh):
+    options = ["system=xlm_classifier", *comparable(unmt, "pretraining", "training")]
+    one = unmt.train(*options, "seed=2")
+    sweep = unmt.train("-m", *options, "seed=1,2", "trainer.devices=2", afresh())
+    assert (sweep / "comparison.csv").read_text().count(",done") == 2
+    assert_alike(unmt, one, sweep / "1")
+
+
 def test_an_sbatch_script_is_one_rank_until_it_calls_srun():
     os.environ.update(ENVIRONMENT="BATCH", SLURM_NTASKS="8", SLURM_PROCID="0")
     assert launched_rank() is None
@@ -261,13 +271,13 @@ def test_synthetic_text_is_the_same_on_any_ranks_and_keeps_its_shards_after_a_cr
     unmt.train(*options, "trainer.devices=2", afresh("two"))
     assert len(pairs(tmp_path / "two")) == 8 and pairs(tmp_path / "two").items() <= pairs(unmt.cache).items()
 
-    shards, fsync = [], os.fsync
+    shards, replacing = [], synthetic.replacing
 
-    def crashing(descriptor):
-        shards.append(descriptor)
-        return fsync(descriptor) if len(shards) != 3 else signal.raise_signal(signal.SIGINT)
+    def crashing(path):
+        shards.append(path)
+        return replacing(path) if len(shards) != 3 else signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(synthetic, "os", type("os", (), {"fsync": crashing}))
+    monkeypatch.setattr(synthetic, "replacing", crashing)
     options.append(afresh("one"))
     with pytest.raises(SystemExit):
         unmt.train(*options)

@@ -11,6 +11,7 @@ import pytest
 import torch
 
 from unmt.cli.main import main
+from unmt.data.atomic import partial_of
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage, graph
@@ -118,7 +119,7 @@ class Writer(Stage):
 
 
 def checkpoint_on_a_full_disk(path):
-    path.with_suffix(".partial").symlink_to("/dev/full")
+    partial_of(path).symlink_to("/dev/full")
     Checkpoint(weights={"weight": torch.zeros(10_000)}).save(path)
 
 

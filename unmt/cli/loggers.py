@@ -110,7 +110,7 @@ class _WandbRun:
 
     def __init__(self, config: dict[str, Any], cache: Cache) -> None:
         self.path = cache.notes(config) / "wandb.json"
-        fresh = {"id": secrets.token_hex(4), "sent": {}}
+        fresh: dict[str, Any] = {"id": secrets.token_hex(4), "sent": {}}
         earlier = json.loads(self.path.read_bytes()) if self.path.exists() else fresh
         self.id, self.sent = earlier["id"], earlier["sent"]
         name = f"{config['system']['_target_'].rpartition('.')[-1]}-{self.id}"

@@ -12,7 +12,7 @@ from unmt.errors import UserError
 
 COMMANDS = {
     "train": "train a system, e.g. unmt train system=xlm_unmt data=demo",
-    "evaluate": "score a model on a test set",
+    "evaluate": "score a model on a test set; task=probe probes an encoder, task=mine mines sentence pairs",
     "translate": "translate standard input, line by line",
     "classify": "label standard input with a classifier, line by line",
     "export": "write a phrase-based model in Moses' formats",

@@ -2,13 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 from unmt.console import progress
+from unmt.data.atomic import partial_of, replacing, sync
 from unmt.data.corpora import Files, read_aligned
 from unmt.data.text import write_lines
 from unmt.errors import UserError
@@ -18,6 +19,7 @@ from unmt.translators.base import Translator
 from unmt.translators.folder import INDEX, read_index, record_supervision
 
 SAMPLES = 3
+ALWAYS_WRITTEN = ("metrics.json", "metrics.csv", "settings.json", "samples.jsonl", "hparams.yaml")
 
 
 def check_replaceable(model: Path) -> None:
@@ -28,10 +30,30 @@ def check_replaceable(model: Path) -> None:
             raise UserError(f"{path} is not part of a model, and would be lost; move it or change output_dir")
 
 
-def check_spared(model: Path, inputs: Iterable[Path]) -> None:
+def check_spared(output: Path, results: Iterable[str], inputs: Iterable[Path]) -> None:
+    """`results` are globs of the files that the run will write, besides those that every run does."""
+    replaced = [path for pattern in (*ALWAYS_WRITTEN, *results) for path in output.glob(pattern)]
     for path in inputs:
-        if path.resolve().is_relative_to(model.resolve()):
+        if path.resolve().is_relative_to((output / "model").resolve()) or _among(path, replaced):
             raise UserError(f"{path} is an input of this run, and would be replaced; change output_dir")
+
+
+def remove_earlier_results(output: Path, inputs: Collection[Path]) -> None:
+    """Those that the last run here listed, so that none is taken for the new model's. An input stays."""
+    (output / "metrics.json").unlink(missing_ok=True)
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # none, or not one of ours
+        listed = json.loads((output / "settings.json").read_bytes())["files"]
+        for path in list(output.iterdir()):
+            if path.name in listed and path.is_file() and not _among(path, inputs):
+                path.unlink()
+
+
+def _among(path: Path, others: Iterable[Path]) -> bool:
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
+
+
+def translations_name(src: str, tgt: str) -> str:
+    return f"test.{src}-{tgt}.txt"
 
 
 def alone_in(output: Path) -> AbstractContextManager:
@@ -41,12 +63,13 @@ def alone_in(output: Path) -> AbstractContextManager:
 
 def publish(model: Path, destination: Path, supervision: list[str]) -> None:
     """Copy a model folder out of the cache. The destination never holds half of one."""
-    partial = destination.with_name(f".{destination.name}.partial")
+    partial = partial_of(destination)
     retired = destination.with_name(f".{destination.name}.old")
     for leftover in (partial, retired):
         shutil.rmtree(leftover, ignore_errors=True)
     shutil.copytree(model, partial)
     record_supervision(partial, supervision)
+    sync(partial)
     if destination.exists():
         destination.rename(retired)
     partial.rename(destination)
@@ -54,10 +77,8 @@ def publish(model: Path, destination: Path, supervision: list[str]) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    """The file never holds half of it."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
-    partial.replace(path)
+    with replacing(path) as file:
+        file.write(f"{json.dumps(value, indent=2, ensure_ascii=False, default=str)}\n".encode())
 
 
 def score_test_set(translator: Translator, files: Files, folder: Path) -> dict[str, Scores]:
@@ -68,7 +89,7 @@ def score_test_set(translator: Translator, files: Files, folder: Path) -> dict[s
             translations = list(
                 progress(translator.stream(text[src], src, tgt), f"test {src}-{tgt}", len(text[src]))
             )
-            write_lines(folder / f"test.{src}-{tgt}.txt", translations)
+            write_lines(folder / translations_name(src, tgt), translations)
             result = scores[f"{src}-{tgt}"] = score(translations, text[tgt], tgt)
             print(f"\n{src}-{tgt}: BLEU {result['bleu']:.1f} (lower-cased), chrF {result['chrf']:.1f}")
             for row in zip(text[src][:SAMPLES], translations, text[tgt], strict=False):

@@ -1,5 +1,6 @@
 """`unmt evaluate task=score`: score a model folder on a test set."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,9 @@ def run(config: Config, output: Path) -> None:
     top = choose(_TopLevel, "", {key: config[key] for key in config if key not in ("data", "folder", "task")})
     translator = load(folder)
     translator.check_direction(source.src, source.tgt)
-    test = source.locate(Cache(top.cache_dir)).test
-    if not test:
-        raise UserError(f"data.test must be the prefix of PREFIX.{source.src} and PREFIX.{source.tgt}")
-    metrics = earlier_metrics(output, folder)
-    write_json(output / "metrics.json", metrics | {"test": score_test_set(translator, test, output)})
+    with closing(Cache(top.cache_dir)) as cache:  # the test set may be in it
+        test = source.locate(cache).test
+        if not test:
+            raise UserError(f"data.test must be the prefix of PREFIX.{source.src} and PREFIX.{source.tgt}")
+        metrics = earlier_metrics(output, folder)
+        write_json(output / "metrics.json", metrics | {"test": score_test_set(translator, test, output)})

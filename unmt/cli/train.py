@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,15 @@ from unmt.cli import config as configuration
 from unmt.cli.config import Config, instantiate
 from unmt.cli.loggers import RunLog
 from unmt.cli.metrics import measure, supervision_in
-from unmt.cli.results import alone_in, check_replaceable, check_spared, publish, write_json
+from unmt.cli.results import (
+    alone_in,
+    check_replaceable,
+    check_spared,
+    publish,
+    remove_earlier_results,
+    translations_name,
+    write_json,
+)
 from unmt.data.corpora import Corpora
 from unmt.embeddings.lexicon import read_dictionary
 from unmt.options import Natural, choose
@@ -64,12 +73,15 @@ def train(config: Config, output: Path) -> float:
                 log.info(f"{stage.name}: {stage.summary}")
         if isinstance(source, Text) and source.parallel and job.parallel not in stages:
             log.warning("data.parallel is not used; supervision.pairs=all adds it to an unsupervised system")
-        check_spared(output / "model", (path for s in stages for path in inputs(s) if isinstance(path, Path)))
+        read = {path for s in stages for path in inputs(s) if isinstance(path, Path)}
+        read.update(cache.inputs, filter(None, [source.dictionary]), corpora.test.values())
+        tests = [translations_name(*pair) for pair in permutations(corpora.test, 2)]
+        check_spared(output, [*tests, *(stage.results for stage in stages if stage.results)], read)
         if plan.lexicons:  # it may yet refuse the input, so it comes before anything is written
             cache.build(plan.lexicons)
         with alone_in(output), RunLog(config, output, cache) as run_log:
             cache.watch = run_log.watch
-            _write_model(plan.model, cache, config, output)
+            _write_model(plan.model, cache, config, output, read, tests)
             metrics = measure(job, plan, cache, dictionary, output)
             run_log.write_scores(metrics.get("test", {}))
             write_json(output / "metrics.json", metrics)
@@ -77,20 +89,24 @@ def train(config: Config, output: Path) -> float:
     return metrics["selection_score"]
 
 
-def _write_model(model: Stage, cache: Cache, config: Config, output: Path) -> None:
+def _write_model(
+    model: Stage, cache: Cache, config: Config, output: Path, read: set[Path], tests: list[str]
+) -> None:
+    """With the stages' results. The scores are written later, and are gone until then."""
     built, stages = cache.build(model), list(graph(model))
-    # The scores are written last, so they never describe another model.
-    (output / "metrics.json").unlink(missing_ok=True)
+    results = [path for s in stages if s.results for path in sorted(cache.build(s).output.glob(s.results))]
+    check_replaceable(output / "model")  # again, as training may have taken days
+    remove_earlier_results(output, read)
     publish(built.output, output / "model", supervision_in(stages))
-    for stage in stages:
-        for path in cache.build(stage).output.glob(stage.results) if stage.results else ():
-            shutil.copyfile(path, output / path.name)
     settings = {
         "config": config,
+        "files": [*tests, *(path.name for path in results)],
         "sha256": {str(path): digest for path, digest in cache.inputs.items()},
         "stages": {stage.name: describe(stage, _name) for stage in stages},
     }
     write_json(output / "settings.json", settings)
+    for path in results:
+        shutil.copyfile(path, output / path.name)
 
 
 def _name(source: Stage | Path) -> str:

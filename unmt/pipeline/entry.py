@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from unmt.data.atomic import partial_of, replacing, sync
 from unmt.errors import UserError
 from unmt.journal import Journal
 
@@ -81,12 +82,9 @@ class Entry:
         """The output reaches the disk before the manifest does."""
         files = sorted(path for path in self.output.rglob("*") if path.is_file())
         sizes = {path.relative_to(self.output).as_posix(): path.stat().st_size for path in files}
-        partial = self.scratch / self.manifest.name
-        partial.write_text(json.dumps(record | {"files": sizes}, indent=2))
-        for path in (*files, partial):
-            with path.open("rb") as file:
-                os.fsync(file.fileno())
-        partial.replace(self.manifest)
+        sync(self.output)
+        with replacing(self.manifest) as file:
+            file.write(json.dumps(record | {"files": sizes}, indent=2).encode())
 
     def size(self) -> int:
         total = 0
@@ -132,7 +130,8 @@ class Entry:
 
     def remove(self) -> None:
         """Once claimed. A file that someone else has put in the folder stays, and the folder with it."""
-        for path in (self.manifest, self.scratch, self.output, self.journal.path, self.lock, self.lease):
+        manifests = self.manifest, partial_of(self.manifest)
+        for path in (*manifests, self.scratch, self.output, self.journal.path, self.lock, self.lease):
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
             else:

@@ -7,6 +7,9 @@ on a plain socket: that wait has no time limit, however long a stage takes, and 
 import os
 import secrets
 import socket
+import struct
+import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -20,7 +23,8 @@ from unmt.pipeline.worker import DONE, serve
 
 MEETING = timedelta(minutes=5)  # for all ranks to start
 KEEPALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}  # a lost machine shows in two minutes
-LOOPBACK = ("127.0.0.1", "localhost")
+GREETING_SECONDS = 10  # for a caller to show that it is a rank
+LOOPBACK = "127.0.0.1"
 
 Result = TypeVar("Result")
 
@@ -34,6 +38,8 @@ def lead(job: Callable[[], Result]) -> Result | None:
         return job()
     if "RANK" not in os.environ:
         os.environ.update(_from_slurm())
+    if _one_machine():
+        os.environ.update(on_loopback())
     try:
         store, connections = _meet(rank)
     except (RuntimeError, OSError, EOFError, ValueError) as error:
@@ -58,12 +64,25 @@ def lead(job: Callable[[], Result]) -> Result | None:
         del store
 
 
+def on_loopback() -> dict[str, str]:
+    """The variables that keep the collectives of one machine off the network, unless the user has set them."""
+    names = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME") if sys.platform == "linux" else ()
+    return {name: os.environ.get(name, "lo") for name in names}
+
+
+def _one_machine() -> bool:
+    given = os.environ.get
+    if local := given("LOCAL_WORLD_SIZE"):
+        return int(local) == launched_ranks()
+    return given("SLURM_STEP_NUM_NODES") == "1"
+
+
 def _from_slurm() -> dict[str, str]:
     """The variables that torchrun would have set."""
     from pytorch_lightning.plugins.environments import SLURMEnvironment
 
     given = os.environ.get
-    nodes = given("SLURM_STEP_NODELIST") or given("SLURM_NODELIST", LOOPBACK[0])
+    nodes = given("SLURM_STEP_NODELIST") or given("SLURM_NODELIST", LOOPBACK)
     port = 15_000 + (int(given("SLURM_JOB_ID", 0)) + 1009 * int(given("SLURM_STEP_ID", 0))) % 10_000
     return {
         "RANK": str(launched_rank()),
@@ -79,30 +98,51 @@ def _meet(rank: int) -> tuple[object, list[Connection]]:
     from torch.distributed import rendezvous
 
     store, _, ranks = next(rendezvous("env://", timeout=MEETING))
-    host, entry = os.environ["MASTER_ADDR"], f"unmt/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}"
+    entry, seconds = f"unmt/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", MEETING.total_seconds()
+    host = LOOPBACK if _one_machine() else os.environ["MASTER_ADDR"]
     if rank:
         port, key = store.get(entry).split()
-        leader = _connection(socket.create_connection((host, int(port)), MEETING.total_seconds()))
-        answer_challenge(leader, key)
-        return store, [leader]
-    both = host not in LOOPBACK and socket.has_dualstack_ipv6()
-    address, family = (host if host in LOOPBACK else "", 0), socket.AF_INET6 if both else socket.AF_INET
-    key, connections = secrets.token_hex(16), list[Connection]()
+        return store, [
+            _greet(socket.create_connection((host, int(port)), seconds), answer_challenge, key, seconds)
+        ]
+    both = not _one_machine() and socket.has_dualstack_ipv6()
+    address, family = (host if _one_machine() else "", 0), socket.AF_INET6 if both else socket.AF_INET
     with socket.create_server(address, family=family, backlog=ranks, dualstack_ipv6=both) as server:
-        server.settimeout(MEETING.total_seconds())
-        store.set(entry, f"{server.getsockname()[1]} {key}")
-        while len(connections) < ranks - 1:
-            caller = _connection(server.accept()[0])
-            with suppress(AuthenticationError, EOFError):
-                deliver_challenge(caller, key.encode())
-                connections.append(caller)
-    return store, connections
+        secret = secrets.token_hex(16)
+        store.set(entry, f"{server.getsockname()[1]} {secret}")
+        return store, admit(server, ranks - 1, secret.encode())
 
 
-def _connection(link: socket.socket) -> Connection:
-    link.settimeout(None)
-    link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    for name, value in KEEPALIVE.items():
-        if hasattr(socket, name):
-            link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-    return Connection(link.detach())
+def admit(server: socket.socket, count: int, key: bytes) -> list[Connection]:
+    """The first callers that know the key. Any other, such as a silent port scanner, is dropped."""
+    connections: list[Connection] = []
+    deadline = time.monotonic() + MEETING.total_seconds()
+    while len(connections) < count:
+        if (left := deadline - time.monotonic()) <= 0:
+            raise TimeoutError(f"only {len(connections) + 1} came")
+        server.settimeout(left)
+        with suppress(AuthenticationError, EOFError, OSError):
+            connections.append(_greet(server.accept()[0], deliver_challenge, key, GREETING_SECONDS))
+    return connections
+
+
+def _greet(
+    link: socket.socket, challenge: Callable[[Connection, bytes], None], key: bytes, seconds: float
+) -> Connection:
+    def wait_at_most(
+        seconds: float,
+    ) -> None:  # Connection reads the descriptor, so Python's timeouts are no use
+        limit = struct.pack("ll", *divmod(round(seconds * 1e6), 10**6))
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
+
+    with link:
+        link.settimeout(None)
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in KEEPALIVE.items():
+            if hasattr(socket, name):
+                link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+        wait_at_most(seconds)
+        with Connection(os.dup(link.fileno())) as trial:
+            challenge(trial, key)
+        wait_at_most(0)  # for ever
+        return Connection(link.detach())

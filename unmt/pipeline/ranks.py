@@ -8,6 +8,7 @@ import logging
 import multiprocessing
 import os
 import pickle
+import socket
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
@@ -77,8 +78,14 @@ class Ranks:
     def _spawn(self, ranks: int) -> None:
         from torch.distributed import TCPStore
 
-        self._store = store = TCPStore(launcher.LOOPBACK[0], 0, is_master=True, wait_for_workers=False)
-        shared = {
+        server = socket.create_server(
+            (launcher.LOOPBACK, 0)
+        )  # left to itself, torch listens on every interface
+        address = server.getsockname()
+        self._store = store = TCPStore(
+            *address, is_master=True, wait_for_workers=False, master_listen_fd=server.detach()
+        )
+        shared = launcher.on_loopback() | {
             "MASTER_ADDR": store.host,
             "MASTER_PORT": str(store.port),
             "WORLD_SIZE": str(ranks),

@@ -4,13 +4,13 @@ The text is cut into shards of a fixed size, which the ranks take in turn. So th
 of ranks, memory does not grow with the text, and an interrupted run keeps the shards that it had finished.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, islice, takewhile
 from pathlib import Path
 
 from unmt.console import progress
+from unmt.data.atomic import replacing
 from unmt.data.text import read_raw_lines
 from unmt.hardware import launched_rank, launched_ranks
 from unmt.pipeline.stage import Facts, Stage, Workspace
@@ -50,14 +50,9 @@ class SyntheticPairs(PairStage):
         shards = enumerate(iter(lambda: list(islice(real, SHARD)), []))
         for number, sentences in islice(shards, rank, None, launched_ranks()):
             if not (path := _shard(work, number)).exists():
-                partial = path.with_suffix(".partial")
-                with partial.open("wb") as file:
-                    file.writelines(
-                        f"{line}\n".encode() for line in translator.stream(sentences, self.tgt, self.src)
-                    )
-                    file.flush()
-                    os.fsync(file.fileno())
-                partial.replace(path)
+                with replacing(path) as file:
+                    lines = translator.stream(sentences, self.tgt, self.src)
+                    file.writelines(f"{line}\n".encode() for line in lines)
 
     def _real(self, work: Workspace) -> Iterator[str]:
         return Monolingual.sample(work.folder_of(self.text), self.sentences)

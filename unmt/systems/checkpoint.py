@@ -1,12 +1,13 @@
 """All that a gradient stage needs to go on as if it had never stopped. There is one a stage, replaced at each save."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from unmt.data.atomic import replacing
 
 
 @dataclass
@@ -33,12 +34,5 @@ class Checkpoint:
         return cls(**torch.load(path, map_location="cpu", weights_only=True, mmap=lazily))
 
     def save(self, path: Path) -> None:
-        partial = path.with_suffix(".partial")
-        try:
-            with partial.open("wb") as file:
-                torch.save(vars(self), file)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path) as file:
+            torch.save(vars(self), file)
