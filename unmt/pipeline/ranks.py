@@ -81,9 +81,9 @@ class Ranks:
         server = socket.create_server(
             (launcher.LOOPBACK, 0)
         )  # left to itself, torch listens on every interface
-        address = server.getsockname()
+        host, port = server.getsockname()
         self._store = store = TCPStore(
-            *address, is_master=True, wait_for_workers=False, master_listen_fd=server.detach()
+            host, port, is_master=True, wait_for_workers=False, master_listen_fd=server.detach()
         )
         shared = launcher.on_loopback() | {
             "MASTER_ADDR": store.host,
