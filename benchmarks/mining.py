@@ -60,7 +60,7 @@ def main() -> None:
         )
 
     for name, threshold in (("without labels", None), ("best possible", 0)):
-        mined = cache.build(MinedPairs(encoded, threshold, required=False))
+        mined = cache.build(MinedPairs(encoded, threshold))
         rows = [line.split("\t") for line in read_raw_lines(mined.output / TABLE)]
         right = np.cumsum([tuple(row[1:]) in truth for row in rows])
         f1 = 2 * right / (np.arange(1, len(rows) + 1) + len(truth))

@@ -62,7 +62,10 @@ def test_an_encoder_gives_seeds_and_pairs_from_one_pass_and_the_results_name_it(
     stages = unmt.metrics(output)["stages"]
     assert unmt.metrics(output)["supervision"] == f"mined pairs, {first['supervision']}"
     assert stages["encoded.de"]["reused"]
-    assert stages["parallel.de-cs"]["pairs"] == len(list(read_lines(output / "mined.tsv"))) > 0
+    assert stages["parallel.de-cs"]["pairs"] == len(list(read_lines(output / "mined.tsv"))) > 1
+
+    metrics = unmt.metrics(unmt.train("system=word_by_word", *options, "supervision.threshold=9", *FAST))
+    assert any("mining found no translations" in warning for warning in metrics["warnings"])
 
 
 def test_the_mining_command_writes_scored_lines_of_the_two_files(unmt, tiny_hub, files):

@@ -47,7 +47,7 @@ def run(config: Config, output: Path) -> None:
         sides = {
             code: Encoded(text, None, code, encoder, options.layer, hardware) for code, text in texts.items()
         }
-        mined = cache.build(MinedPairs(sides, options.threshold, required=False))
+        mined = cache.build(MinedPairs(sides, options.threshold))
         for source, path in copies.items():
             shutil.copyfile(mined.output / source, path)
         facts = {"model": name, "layer": cache.build(sides[data.src]).facts["layer"], "sentences": sentences}

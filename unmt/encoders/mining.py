@@ -43,9 +43,10 @@ class Mined(NamedTuple):
     threshold: float
 
 
-def mine(vectors: Sequence[Matrix], texts: Texts, threshold: float | None = None) -> Mined:
-    if (fewest := min(map(len, texts))) < NEAREST:
-        raise UserError(f"mining needs {NEAREST} distinct sentences in each language, and one has {fewest}")
+def mine(vectors: Sequence[Matrix], texts: Texts, threshold: float | None = None, fewest: int = 0) -> Mined:
+    """The pairs that reach the threshold, or the `fewest` best if those are more."""
+    if (size := min(map(len, texts))) < NEAREST:
+        raise UserError(f"mining needs {NEAREST} distinct sentences in each language, and one has {size}")
     found = Candidates.find(vectors[0], vectors[1], partial(faiss_search, exact_up_to=EXACT_UP_TO))
     alike = _shared_spelling(texts, found.pairs)
     similarities = (found.similarities + _SPELLING * alike) * _length_agreement(texts, found)
@@ -53,7 +54,7 @@ def mine(vectors: Sequence[Matrix], texts: Texts, threshold: float | None = None
     chosen, scores = best_by_margin(candidates)
     if threshold is None:
         threshold = choose_threshold(scores, best_by_margin(candidates.keep(~chosen))[1])
-    order = np.argsort(-scores, kind="stable")[: np.sum(scores >= threshold)]
+    order = np.argsort(-scores, kind="stable")[: max(fewest, int(np.sum(scores >= threshold)))]
     return Mined(candidates.pairs[:, chosen][:, order], scores[order], threshold)
 
 

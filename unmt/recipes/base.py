@@ -92,7 +92,7 @@ class Job:
     @cached_property
     def mined(self) -> MinedPairs | None:
         options = self.supervision
-        return MinedPairs(self.encoded, options.threshold, required=True) if options.mining else None
+        return MinedPairs(self.encoded, options.threshold, fewest=1) if options.mining else None
 
     @cached_property
     def encoder_words(self) -> EncoderWords | None:

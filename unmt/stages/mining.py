@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from unmt.data.text import write_lines
 from unmt.encoders.mining import mine
-from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Workspace
 from unmt.stages.encoding import Encoded
 from unmt.stages.text import PairedText
@@ -19,7 +18,7 @@ class MinedPairs(PairedText):
 
     sides: Mapping[str, Encoded]
     threshold: float | None  # None sets it from the scores
-    required: bool  # whether finding nothing is an error
+    fewest: int = 0  # pairs kept whatever their margin, as training cannot read an empty text
 
     name = "mined"
     results = TABLE
@@ -30,15 +29,17 @@ class MinedPairs(PairedText):
 
     def run(self, work: Workspace) -> Facts:
         sentences = [side.lines.load(work) for side in self.sides.values()]
-        found = mine([side.load(work) for side in self.sides.values()], sentences, self.threshold)
-        if self.required and not len(found.scores):
-            raise UserError(
-                "mining found no translations between the two texts; "
-                "set supervision.mining=false, or a lower supervision.threshold"
-            )
+        found = mine(
+            [side.load(work) for side in self.sides.values()], sentences, self.threshold, self.fewest
+        )
         a, b = ([lines[row] for row in rows] for lines, rows in zip(sentences, found.pairs, strict=True))
         for language, lines in zip(self.sides, (a, b), strict=True):
             write_lines(work.output / f"text.{language}", lines)
         rows = zip(found.scores, a, b, strict=True)
         write_lines(work.output / TABLE, (f"{score:.4f}\t{x}\t{y}" for score, x, y in rows))
-        return {"pairs": len(a), "threshold": round(found.threshold, 4)}
+        facts: Facts = {"pairs": len(a), "threshold": round(found.threshold, 4)}
+        if not any(found.scores >= found.threshold):
+            facts["warnings"] = [
+                "mining found no translations; a lower threshold would take similar sentences"
+            ]
+        return facts
