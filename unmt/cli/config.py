@@ -33,7 +33,7 @@ from unmt.pipeline.launcher import lead
 Config = dict[str, Any]
 
 _TEXT_OPTION = re.compile(
-    r"(src|tgt|pivot|_dir|folder|valid|test|parallel|dictionary|pretrained|text|encoder)$"
+    r"(src|tgt|pivot|_dir|folder|train|valid|test|parallel|dictionary|pretrained|text|encoder)$"
 )
 _PLUGINS = {
     "hydra/sweeper/optuna": "hydra-optuna-sweeper",

@@ -11,7 +11,7 @@ from unmt.cli.results import score_test_set, write_json
 from unmt.errors import UserError
 from unmt.options import choose
 from unmt.pipeline.cache import Cache
-from unmt.translators.folder import load
+from unmt.translators.folder import load, supervision_label
 
 
 @dataclass(frozen=True)
@@ -30,5 +30,5 @@ def run(config: Config, output: Path) -> None:
         test = source.locate(cache).test
         if not test:
             raise UserError(f"data.test must be the prefix of PREFIX.{source.src} and PREFIX.{source.tgt}")
-        metrics = earlier_metrics(output, folder)
+        metrics = earlier_metrics(output, folder) | {"supervision": supervision_label(folder)}
         write_json(output / "metrics.json", metrics | {"test": score_test_set(translator, test, output)})
