@@ -78,9 +78,8 @@ class Ranks:
     def _spawn(self, ranks: int) -> None:
         from torch.distributed import TCPStore
 
-        server = socket.create_server(
-            (launcher.LOOPBACK, 0)
-        )  # left to itself, torch listens on every interface
+        # Left to itself, torch would listen on every interface.
+        server = socket.create_server((launcher.LOOPBACK, 0))
         host, port = server.getsockname()
         self._store = store = TCPStore(
             host, port, is_master=True, wait_for_workers=False, master_listen_fd=server.detach()
