@@ -7,6 +7,7 @@ import pytest
 
 import unmt as api
 from unmt.data.text import read_lines
+from unmt.translators.folder import supervision_of
 
 LEARNS = ["system.training.steps=200", "system.training.validations=1", "data.sentences=1500"]
 
@@ -72,6 +73,7 @@ def test_a_pivot_model_is_one_folder_that_runs_its_legs_in_series(unmt, tmp_path
     output = unmt.train("system=pivot", "system.pretraining.steps=20", *LEARNS, "data.sentences=3000")
     assert min(bleu(unmt, output)) > 20
     assert unmt.metrics(output)["supervision"] == "parallel text (cs-en), parallel text (de-en)"
+    assert "parallel text (cs-en)" in supervision_of(output / "model" / "first")
     pivot = api.load(shutil.move(output / "model", tmp_path))
     text = "Die alten Männer suchen eine schwere Tasche."
     assert pivot.translate(text, "de", "cs") == pivot.translate(pivot.translate(text, "de", "en"), "en", "cs")

@@ -15,7 +15,7 @@ from unmt.pipeline.stage import Stage, inputs
 from unmt.recipes.base import Job, Plan
 from unmt.stages.lexicon import Lexicons
 from unmt.stages.text import Monolingual, Words
-from unmt.translators.folder import INDEX, load, read_index, supervision_of
+from unmt.translators.folder import INDEX, load, read_index, supervision_label, supervision_of
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def measure(
 ) -> dict[str, Any]:
     history = cache.history
     metrics: dict[str, Any] = {
-        "supervision": ", ".join(supervision_of(output / "model")) or "none",
+        "supervision": supervision_label(output / "model"),
         "warnings": [warning for built in history.values() for warning in built.facts.get("warnings", [])],
     }
     kind = read_index(output / "model")["kind"]

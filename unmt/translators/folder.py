@@ -82,8 +82,17 @@ def supervision_of(folder: Path) -> list[str]:
     return read_index(folder).get("supervision", [])
 
 
+def supervision_label(folder: Path) -> str:
+    return ", ".join(supervision_of(folder)) or "none"
+
+
 def record_supervision(folder: Path, supervision: list[str]) -> None:
+    """In nested models too, as each can be used on its own."""
     index = read_index(folder) | {"supervision": supervision}
+    for nested in folder.glob(f"*/{INDEX}"):
+        record_supervision(nested.parent, supervision)
+        name = nested.relative_to(folder).as_posix()
+        index["files"][name], index["xxh3"][name] = nested.stat().st_size, _checksum(nested)
     (folder / INDEX).write_text(json.dumps(index, indent=2))
 
 
