@@ -79,6 +79,12 @@ def test_a_number_that_the_model_spells_out_is_not_doubled():
     assert through(lambda line: " ".join(words.get(w, w) for w in line.split()), "2 pears") == "2 hrušky"
 
 
+def test_a_stand_in_that_is_always_spelt_out_leaves_no_trace():
+    assert (
+        through(lambda line: re.sub(r"\d+", "tři", line).replace("pears", "hrušky"), "2 pears") == "2 hrušky"
+    )
+
+
 def test_numbers_in_other_digits_count_as_kept():
     assert through(lambda line: "२०७६ मा १२ किताब", "he buys 12 by 2076") == "२०७६ मा १२ किताब"
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from unmt.data.names import find_names
 from unmt.data.orthography import Orthography
@@ -33,6 +34,12 @@ _TRIED_STAND_INS = 60
 _ATTEMPTS = 3  # with other stand-ins, as a model may translate or drop one
 
 
+class _Attempt(NamedTuple):
+    stand_ins: dict[str, str]
+    lost: list[str]
+    text: str
+
+
 @dataclass(frozen=True)
 class Keeper:
     source: Orthography
@@ -42,28 +49,34 @@ class Keeper:
         translations = translate(sentences)
         sources = enumerate(map(self.parts, sentences))
         broken = {i: parts for i, parts in sources if not kept_in(translations[i], parts)}
-        kinds = {kind for parts in broken.values() for _, kind in parts}
-        pools = {
-            LITERAL: _copied(translate, LITERAL, list(map(str, NUMERALS))) if broken else [],
-            NAME: _copied(translate, NAME, self._shared_words) if NAME in kinds else [],
-        }
-        fewest_lost: dict[int, int] = {}
-        for attempt in range(_ATTEMPTS):
-            if not broken:
-                break
-            left = {kind: pool[attempt * len(pool) // _ATTEMPTS :] for kind, pool in pools.items()}
-            chosen = {
-                i: choose_stand_ins(broken[i], left, "" if attempt else translations[i]) for i in broken
-            }
-            texts = ["".join(chosen[i][text] if kind else text for text, kind in broken[i]) for i in broken]
-            for i, translation in zip(broken, translate(texts), strict=True):
-                lost, restored = restore(translation, broken[i], chosen[i])
-                if not any(not kind and any(map(str.isalpha, text)) for text, kind in broken[i]):
-                    lost, restored = 0, sentences[i]  # it has nothing to translate
-                if lost < fewest_lost.get(i, lost + 1):
-                    fewest_lost[i], translations[i] = lost, self.target.capitalize(restored, sentences[i])
-            broken = {i: parts for i, parts in broken.items() if fewest_lost[i]}
+        for i in [i for i, parts in broken.items() if not _has_text(parts)]:
+            translations[i] = sentences[i]
+            del broken[i]
+        for i, restored in self._repair(translate, broken, translations).items() if broken else ():
+            translations[i] = self.target.capitalize(restored, sentences[i])
         return translations
+
+    def _repair(self, translate: Translate, broken: dict[int, Parts], first: list[str]) -> dict[int, str]:
+        has_names = any(kind == NAME for parts in broken.values() for _, kind in parts)
+        pools = {
+            LITERAL: _copied(translate, LITERAL, list(map(str, NUMERALS))),
+            NAME: _copied(translate, NAME, self._shared_words) if has_names else [],
+        }
+        best: dict[int, _Attempt] = {}
+        for number in range(_ATTEMPTS):
+            left = {kind: pool[number * len(pool) // _ATTEMPTS :] for kind, pool in pools.items()}
+            chosen = {
+                i: choose_stand_ins(parts, left, "" if number else first[i])
+                for i, parts in broken.items()
+                if not number or best[i].lost
+            }
+            for i, attempt in _attempt(translate, broken, chosen).items():
+                best[i] = min(best.get(i, attempt), attempt, key=lambda tried: len(tried.lost))
+        # A stand-in that was not copied may have been translated, so the last attempt leaves it out.
+        without = {
+            i: tried.stand_ins | dict.fromkeys(tried.lost, "") for i, tried in best.items() if tried.lost
+        }
+        return {i: tried.text for i, tried in (best | _attempt(translate, broken, without)).items()}
 
     def parts(self, sentence: str) -> Parts:
         """Names that follow each other are one part."""
@@ -133,3 +146,20 @@ def _copied(translate: Translate, kind: int, texts: list[str]) -> list[str]:
     return [
         text for text, output in zip(texts, translate(texts), strict=True) if kept_in(output, [(text, kind)])
     ]
+
+
+def _has_text(parts: Parts) -> bool:
+    return any(not kind and any(map(str.isalpha, text)) for text, kind in parts)
+
+
+def _attempt(
+    translate: Translate, sources: dict[int, Parts], chosen: dict[int, dict[str, str]]
+) -> dict[int, _Attempt]:
+    texts = [
+        " ".join("".join(stand_ins[text] if kind else text for text, kind in sources[i]).split())
+        for i, stand_ins in chosen.items()
+    ]
+    return {
+        i: _Attempt(chosen[i], *restore(translation, sources[i], chosen[i]))
+        for i, translation in zip(chosen, translate(texts) if texts else [], strict=True)
+    }

@@ -46,8 +46,8 @@ def choose_stand_ins(source: Parts, pools: Mapping[int, Sequence[str]], earlier:
     }
 
 
-def restore(translation: str, source: Parts, stand_ins: Mapping[str, str]) -> tuple[int, str]:
-    """How many stand-ins were lost, and the text with the originals.
+def restore(translation: str, source: Parts, stand_ins: Mapping[str, str]) -> tuple[list[str], str]:
+    """The parts whose stand-ins were lost, and the text with the originals.
 
     Each takes its own stand-in's place, else another's, else its place in the source.
     """
@@ -63,7 +63,7 @@ def restore(translation: str, source: Parts, stand_ins: Mapping[str, str]) -> tu
                 texts[slot] = text
                 del slots[slot]
         offset += len(text)
-    lost = len(missing)
+    lost = [text for text, _ in missing]
     for slot in slots:
         texts[slot] = missing.pop(0)[0] if missing else "\0"
     result = "".join(texts).replace(" \0", "").replace("\0", "")

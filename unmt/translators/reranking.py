@@ -49,8 +49,6 @@ def rerank(
     src: str,
     tgt: str,
 ) -> list[str]:
-    if not sentences:
-        return []
     voters = phrase_based.candidates(sentences, src, tgt, PHRASE_CANDIDATES)
     proposed = neural.faithful_candidates(sentences, src, tgt)
     lists = [
