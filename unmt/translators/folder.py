@@ -88,7 +88,8 @@ def supervision_label(folder: Path) -> str:
 
 def record_supervision(folder: Path, supervision: list[str]) -> None:
     """In nested models too, as each can be used on its own."""
-    index = read_index(folder) | {"supervision": supervision}
+    index = read_index(folder)
+    index["supervision"] = supervision
     for nested in folder.glob(f"*/{INDEX}"):
         record_supervision(nested.parent, supervision)
         name = nested.relative_to(folder).as_posix()
