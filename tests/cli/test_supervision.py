@@ -52,7 +52,11 @@ def test_a_network_without_a_lexicon_learns_from_pairs_and_entries(unmt, diction
 
 def test_an_encoder_gives_seeds_and_pairs_from_one_pass_and_the_results_name_it(unmt, tiny_hub):
     pytest.importorskip("faiss")
-    options = [f"supervision.encoder={tiny_hub('bert')}", "supervision.sentences=200"]
+    options = [
+        "trainer.precision=32-true",
+        f"supervision.encoder={tiny_hub('bert')}",
+        "supervision.sentences=200",
+    ]
     first = unmt.metrics(unmt.train("system=word_by_word", *options, *FAST))
     assert first["supervision"] == f"outside pretraining ({tiny_hub('bert')})"
     assert first["stages"]["encoder_words"]["word_pairs"] > 0
