@@ -275,7 +275,9 @@ def test_synthetic_text_is_the_same_on_any_ranks_and_keeps_its_shards_after_a_cr
 
     def crashing(path):
         shards.append(path)
-        return replacing(path) if len(shards) != 3 else signal.raise_signal(signal.SIGINT)
+        if len(shards) == 3:
+            raise KeyboardInterrupt
+        return replacing(path)
 
     monkeypatch.setattr(synthetic, "replacing", crashing)
     options.append(afresh("one"))
