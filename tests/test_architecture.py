@@ -17,7 +17,7 @@ LAYERS = [  # each imports only from itself and from later ones
         "smt",
         "embeddings",
     ),
-    *("data", "hardware", "interruption", "journal", "console", "options", "errors"),
+    *("data", "hardware", "interruption", "journal", "console", "options", "extras", "errors"),
 ]
 
 
