@@ -31,6 +31,9 @@ PATHS = {
     "vecmap": "a checkout of artetxem/vecmap",
     "news": "PREFIX.de and PREFIX.cs, plain or compressed: long sentences, such as newstest2013",
     "model": "a neural de-cs model folder (default: a short run on Multi30k makes one)",
+    "moses-ini": "a de-cs Moses model of lower-cased text (default: one trained on Multi30k)",
+    "novels": "PREFIX.de and PREFIX.cs, plain or compressed: millions of words each, not parallel",
+    "dictionary": "cs-de word pairs, which score the mappings of the novels' vectors",
 }
 
 

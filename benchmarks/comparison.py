@@ -25,6 +25,9 @@ class Setup:
     vecmap: Path | None = None
     news: Path | None = None
     model: Path | None = None
+    moses_ini: Path | None = None
+    novels: Path | None = None
+    dictionary: Path | None = None
 
 
 @dataclass(frozen=True)
