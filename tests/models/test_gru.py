@@ -35,7 +35,7 @@ def test_the_encoder_is_torchs_bidirectional_gru_whatever_the_padding():
 def test_stepwise_decoding_equals_full_decoding(gru):
     source = Packed.of(SOURCES, 0, CPU)
     full = gru.output_layer(1)(gru.decode(Packed.of(TARGETS, 1, CPU), gru.encode(source), source))
-    decoder = gru.start(source, 1)
+    decoder = gru.start(source, 1, 4)
     steps = [decoder.step(tokens) for tokens in torch.from_numpy(TARGETS.values).long().view(3, 4).T]
     torch.testing.assert_close(torch.stack(steps, 1).flatten(0, 1), full)
 

@@ -8,7 +8,7 @@ from unmt.data.ragged import Ragged
 from unmt.data.speller import Speller
 from unmt.data.subwords import END
 from unmt.models.packed import Packed
-from unmt.models.search import beam_search, greedy_search
+from unmt.models.search import _best, beam_search, greedy_search
 from unmt.models.seq2seq import generate, log_probabilities, translation_loss
 
 RNG = np.random.default_rng(0)
@@ -19,8 +19,8 @@ def rows(ragged):
     return [row.tolist() for row in ragged]
 
 
-def start(model, sources):
-    return model.start(Packed.of(sources.appended(END), 0, model.device), 1)
+def start(model, sources, entries=400, static=False):
+    return model.start(Packed.of(sources.appended(END), 0, model.device), 1, entries, static)
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -59,7 +59,7 @@ def test_sampling_follows_the_models_distribution(model):
     scores = start(model, sources.take([0])).step(torch.tensor([1]))[0]
     scores[END] = -torch.inf
     draws = torch.rand(4000, 1, generator=torch.Generator().manual_seed(0))
-    drawn = greedy_search(start(model, sources), torch.ones(4000, dtype=torch.int64), draws=draws).values
+    drawn = greedy_search(start(model, sources, 1), torch.ones(4000, dtype=torch.int64), draws=draws).values
     assert np.bincount(drawn, minlength=24) / 4000 == pytest.approx(scores.softmax(0).numpy(), abs=0.03)
 
 
@@ -85,3 +85,9 @@ def test_search_writes_only_words_that_the_speller_knows(model, beam):
 
     assert words(None) - set(known)
     assert set() < words(Speller.of(texts, known)) <= set(known)
+
+
+@pytest.mark.parametrize(("size", "k"), [(5, 6), (64, 1), (1000, 6), (1007, 12)])
+def test_the_best_scores_are_found_group_by_group(size, k):
+    scores = torch.randn(50, size, generator=torch.Generator().manual_seed(0))
+    assert all(map(torch.equal, _best(scores, k), scores.topk(min(k, size))))

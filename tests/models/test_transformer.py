@@ -23,7 +23,7 @@ TARGETS = Ragged.from_rows([[START, 4, 5, 6], [START, 7, 8, 9], [START, 10, 11, 
 def test_cached_decoding_equals_full_decoding(model):
     source = Packed.of(SOURCES, 0, CPU)
     full = model.output_layer(1)(model.decode(Packed.of(TARGETS, 1, CPU), model.encode(source), source))
-    decoder = model.start(source, 1)
+    decoder = model.start(source, 1, 4)
     steps = [decoder.step(tokens) for tokens in torch.from_numpy(TARGETS.values).long().view(3, 4).T]
     torch.testing.assert_close(torch.stack(steps, 1).flatten(0, 1), full, atol=1e-4, rtol=1e-4)
 

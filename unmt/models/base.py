@@ -42,7 +42,8 @@ class Seq2Seq(nn.Module, ABC):
     def output_layer(self, language: int) -> OutputLayer: ...
 
     @abstractmethod
-    def start(self, source: Packed, language: int) -> Decoder: ...
+    def start(self, source: Packed, language: int, entries: int, static: bool = False) -> Decoder:
+        """With room for `entries` tokens per sentence, over all hypotheses. `static` is a wish."""
 
     @abstractmethod
     def start_from_vectors(self, vectors: Tensor) -> None:

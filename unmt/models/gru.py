@@ -130,7 +130,7 @@ class Gru(Seq2Seq):
         decoder = self.decoder_of(language)
         return OutputLayer.over(self.allowed[language], decoder.output_weight, decoder.output_bias)
 
-    def start(self, source: Packed, language: int) -> "GruDecoding":
+    def start(self, source: Packed, language: int, entries: int, static: bool = False) -> "GruDecoding":
         return GruDecoding(self, source, language)
 
     @torch.no_grad()
@@ -151,6 +151,8 @@ class Gru(Seq2Seq):
 
 class GruDecoding:
     """Incremental decoding of a batch: all that search sees of the model."""
+
+    static = False
 
     def __init__(self, model: Gru, source: Packed, language: int) -> None:
         self.decoder, self.output = model.decoder_of(language), model.output_layer(language)

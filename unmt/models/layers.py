@@ -54,8 +54,8 @@ class Attention(nn.Module):
         mixed = attend(layout.pad(self.query(states)), keys_values, self.heads, mask, causal)
         return self.output(layout.unpad(mixed))
 
-    def step(self, states: Tensor, keys_values: Tensor, mask: Tensor | None = None) -> Tensor:
-        """One token per hypothesis. Consecutive hypotheses share a row of `keys_values` if it has fewer."""
+    def step(self, states: Tensor, keys_values: Tensor, mask: Tensor) -> Tensor:
+        """One token per hypothesis. Consecutive hypotheses share a row of `keys_values`."""
         queries = self.query(states).view(len(keys_values), -1, states.size(1))
         return self.output(attend(queries, keys_values, self.heads, mask).flatten(0, 1))
 
@@ -63,12 +63,13 @@ class Attention(nn.Module):
 @dataclass
 class LayerCache:
     memory: Tensor  # [sentences, source length, 2D] keys and values of the source
-    past: Tensor  # [hypotheses, tokens so far, 2D] keys and values of the output
+    past: Tensor  # [sentences, entries, 2D] keys and values of all their hypotheses' tokens
 
     @classmethod
-    def of(cls, memory: Tensor) -> "LayerCache":
+    def of(cls, memory: Tensor, entries: int, zeroed: bool) -> "LayerCache":
         memory = memory.float() if memory.device.type == "cpu" else memory  # as `attend` wants it
-        return cls(memory, past=memory[:, :0])
+        past = memory.new_empty(len(memory), entries, memory.size(2))
+        return cls(memory, past.zero_() if zeroed else past)
 
 
 class Layer(nn.Module):
@@ -122,10 +123,15 @@ class DecoderLayer(Layer):
         )
         return self.transform(states)
 
-    def step(self, states: Tensor, cache: LayerCache, source_mask: Tensor) -> Tensor:
+    def step(
+        self, states: Tensor, cache: LayerCache, slots: Tensor, visible: Tensor, source_mask: Tensor
+    ) -> Tensor:
+        """A sentence's hypotheses write to `slots` of the cache, and read what the mask `visible` spans."""
+
         def look_back(x: Tensor) -> Tensor:
-            cache.past = torch.cat([cache.past, self.attention.key_value(x)[:, None]], dim=1)
-            return self.attention.step(x, cache.past)
+            entries = self.attention.key_value(x).unflatten(0, (-1, len(slots)))
+            cache.past.index_copy_(1, slots, entries.to(cache.past.dtype))
+            return self.attention.step(x, cache.past[:, : visible.size(3)], visible)
 
         states = self.residual(
             self.residual(states, self.attention_norm, look_back),

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from unmt.data.ragged import Ragged
+from unmt.models.cuda import upload
 
 ROUND_TO = 32  # matrix kernels are compiled per shape, which costs more than a few filler tokens do
 
@@ -34,8 +35,8 @@ class Packed:
         columns[1, :size] = rows.positions() if positions is None else positions
         columns[2, :size] = languages
         columns[3] = np.argsort(~mask.ravel(), kind="stable")[:total]
-        tokens, places, codes, slots = torch.from_numpy(columns).to(device)
-        return cls(size, tokens, places, codes, slots, torch.from_numpy(mask).to(device)[:, None, None])
+        tokens, places, codes, slots = upload(columns, device)
+        return cls(size, tokens, places, codes, slots, upload(mask, device)[:, None, None])
 
     def pad(self, states: Tensor) -> Tensor:
         """[N, D] -> [B, L, D]"""

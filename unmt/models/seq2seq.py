@@ -14,6 +14,7 @@ from unmt.data.ragged import Ragged
 from unmt.data.speller import Speller
 from unmt.data.subwords import END, POSITIONS, START
 from unmt.models.base import Seq2Seq
+from unmt.models.cuda import any_shape_attention, upload
 from unmt.models.packed import Packed
 from unmt.models.search import Decoder, beam_search, greedy_search
 
@@ -31,7 +32,7 @@ def _predict(
 ) -> tuple[Tensor, Tensor]:
     """The decoder's states [N, D] at each target piece and sentence end, and those pieces [N]."""
     target = Packed.of(targets.prepended(START), tgt, model.device)
-    expected = torch.from_numpy(targets.appended(END).values).to(model.device, torch.int64)
+    expected = upload(targets.appended(END).values.astype(np.int64), model.device)
     return model.decode(target, memory, source), expected
 
 
@@ -64,14 +65,20 @@ def log_probabilities(
     return np.bincount(targets.appended(END).row_ids(), scores.cpu().numpy()).astype(np.float64)
 
 
+def length_limits(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.minimum(2 * lengths + 8, POSITIONS - 2)
+
+
 @contextmanager
-def _decoding(model: Seq2Seq, sources: Ragged, src: int, tgt: int) -> Iterator[tuple[Decoder, Tensor]]:
+def _decoding(
+    model: Seq2Seq, sources: Ragged, src: int, tgt: int, beam: int, static: bool = False
+) -> Iterator[tuple[Decoder, Tensor]]:
     """A decoder with dropout off, and each sentence's length limit, which depends on that sentence alone."""
     was_training = model.training
     model.eval()
-    limits = torch.from_numpy(np.minimum(2 * sources.lengths + 8, POSITIONS - 2)).to(model.device)
-    with torch.no_grad():
-        yield model.start(Packed.of(sources.appended(END), src, model.device), tgt), limits
+    limits, source = length_limits(sources.lengths), Packed.of(sources.appended(END), src, model.device)
+    with torch.no_grad(), any_shape_attention():
+        yield model.start(source, tgt, beam * (int(limits.max()) + 1), static), upload(limits, model.device)
     model.train(was_training)
     torch.clear_autocast_cache()  # weights cast without a gradient must not serve the training step
 
@@ -86,7 +93,7 @@ def generate(
     keep: int = 1,
 ) -> Ragged:
     """Translate one batch, giving `keep` rows for each sentence."""
-    with _decoding(model, sources, src, tgt) as (decoder, limits):
+    with _decoding(model, sources, src, tgt, beam) as (decoder, limits):
         return beam_search(decoder, limits, beam, speller, keep)
 
 
@@ -94,8 +101,8 @@ def sample(
     model: Seq2Seq, sources: Ragged, src: int, tgt: int, temperature: float, seeds: NDArray[np.uint64]
 ) -> Ragged:
     """Back-translate one batch, greedily at temperature 0. A sentence's sample depends on its own seed alone."""
-    with _decoding(model, sources, src, tgt) as (decoder, limits):
+    with _decoding(model, sources, src, tgt, 1, static=model.device.type == "cuda") as (decoder, limits):
         if not temperature:
             return greedy_search(decoder, limits)
         draws = uniform(seeds[:, None], np.arange(POSITIONS, dtype=np.uint64))
-        return greedy_search(decoder, limits, temperature, torch.from_numpy(draws).float().to(model.device))
+        return greedy_search(decoder, limits, temperature, upload(draws.astype(np.float32), model.device))

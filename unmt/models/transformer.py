@@ -5,7 +5,6 @@ and CTranslate2 has all four.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -15,7 +14,8 @@ from torch import Tensor, nn
 from unmt.data.subwords import POSITIONS
 from unmt.models.architecture import Architecture
 from unmt.models.base import Seq2Seq
-from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache, layer_norm
+from unmt.models.decoding import Decoding
+from unmt.models.layers import DecoderLayer, Dropout, EncoderLayer, layer_norm
 from unmt.models.output import OutputLayer
 from unmt.models.packed import Packed
 
@@ -107,8 +107,10 @@ class Transformer(Seq2Seq):
         allowed = self.allowed.any(0) if language is None else self.allowed[language]
         return OutputLayer.over(allowed, self.target_embeddings.tokens.weight, self.output_bias)
 
-    def start(self, source: Packed, language: int) -> "Decoding":
-        return Decoding(self, source, language)
+    def start(self, source: Packed, language: int, entries: int, static: bool = False) -> Decoding:
+        layers = [layer for layer in self.decoder if isinstance(layer, DecoderLayer)]
+        parts = self.target_embeddings, layers, self.decoder_norm, self.output_layer(language)
+        return Decoding(*parts, self.encode(source), source, language, entries, static)
 
     def start_from_vectors(self, vectors: Tensor) -> None:
         for embeddings in self.all_embeddings:
@@ -124,35 +126,3 @@ class Transformer(Seq2Seq):
             for name, value in weights.items()
         }
         self.load_state_dict(as_decoder | weights, strict=False)
-
-
-class Decoding:
-    """Incremental decoding of a batch with a key-value cache: all that search sees of the model."""
-
-    def __init__(self, model: Transformer, source: Packed, language: int) -> None:
-        self.model, self.mask = model, source.mask
-        self.layers = [layer for layer in model.decoder if isinstance(layer, DecoderLayer)]
-        memory = model.encode(source)
-        memories = [layer.read(memory, source) for layer in self.layers]
-        self.caches = [LayerCache.of(memory) for memory in memories]
-        output = model.output_layer(language)
-        # Cast once to the precision in use, not at every step.
-        self.output = replace(output, weight=output.weight.to(memories[0].dtype))
-        self.pieces = output.pieces
-        self.language = torch.tensor(language, device=model.device)
-        self.position = torch.zeros_like(self.language)
-
-    def step(self, tokens: Tensor) -> Tensor:
-        states = self.model.target_embeddings(tokens, self.position, self.language)
-        for layer, cache in zip(self.layers, self.caches, strict=True):
-            states = layer.step(states, cache, self.mask)
-        self.position = self.position + 1
-        return self.output(self.model.decoder_norm(states)).float()
-
-    def select(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:
-        for cache in self.caches:
-            cache.past = cache.past.index_select(0, hypotheses)
-            if sentences is not None:
-                cache.memory = cache.memory.index_select(0, sentences)
-        if sentences is not None:
-            self.mask = self.mask.index_select(0, sentences)

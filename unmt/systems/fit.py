@@ -12,6 +12,7 @@ from unmt import interruption
 from unmt.data.streams import Stream, StreamModule
 from unmt.hardware import Hardware, launched_rank, launched_ranks
 from unmt.journal import Journal
+from unmt.models.cuda import any_shape_attention
 from unmt.systems.base import System
 from unmt.systems.checkpoint import Checkpoint
 from unmt.systems.monitor import Monitor
@@ -38,7 +39,7 @@ def fit(
     del checkpoint
     if done < steps:
         trainer = _trainer(hardware, steps - done, Monitor(name, path, journal), scratch)
-        with interruption.deferred():
+        with interruption.deferred(), any_shape_attention():
             trainer.fit(system, datamodule=StreamModule(stream, range(done, steps)))
     if launched_rank():
         return Checkpoint()

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from unmt.data.batching import batches_by_length
 from unmt.data.lm_stream import IGNORED, LmBatch, LmStream
 from unmt.data.ragged import Ragged
 from unmt.data.streams import Shard
+from unmt.models.cuda import upload
 from unmt.models.packed import Packed
 from unmt.models.transformer import Transformer
 from unmt.systems.base import Loss, System, Validation
@@ -41,7 +41,7 @@ class XlmSystem(System[LmBatch]):
     def loss(self, batch: LmBatch) -> Loss:
         inputs = Packed.of(batch.inputs, batch.languages, self.device, batch.positions)
         at = np.flatnonzero(batch.expected != IGNORED)
-        places, expected = torch.from_numpy(np.stack([at, batch.expected[at]])).to(self.device)
+        places, expected = upload(np.stack([at, batch.expected[at]]), self.device)
         states = self.model.encode(inputs, causal=batch.objective == "clm").index_select(0, places)
         languages = "+".join(self.languages[i] for i in np.unique(batch.languages))
         total = self.model.output_layer().loss(states, expected)
