@@ -17,7 +17,7 @@ LAYERS = [  # each imports only from itself and from later ones
         "smt",
         "embeddings",
     ),
-    *("data", "hardware", "interruption", "journal", "console", "options", "extras", "errors"),
+    *("data", "processes", "threads", "hardware", "interruption", "journal", "console", "options", "extras", "errors"),
 ]
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.smt.symmetrization import BLOCK, AlignedText, symmetrize
-from unmt.smt.threads import blocks, thread_map
+from unmt.threads import blocks, thread_map
 
 NULL_PRIOR = 0.08
 DIRICHLET = 0.01  # a sparse prior, which keeps a rare word from claiming all its neighbours

@@ -10,7 +10,7 @@ from unmt.data.words import WordCorpus
 from unmt.smt.decoder import NARROW, decode
 from unmt.smt.model import PhraseModel
 from unmt.smt.real_pairs import RealPairs
-from unmt.smt.threads import blocks
+from unmt.threads import blocks
 
 _SENTENCES_PER_STEP = 20_000  # of the progress bar
 _MOST_REPEATS = 3  # of a real pair, which says more than a synthetic one

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.smt.phrase_table import DISCONTINUOUS, MONOTONE, SWAP
 from unmt.smt.symmetrization import BLOCK, AlignedText
-from unmt.smt.threads import blocks, thread_map
+from unmt.threads import blocks, thread_map
 
 _NOWHERE = np.iinfo(np.int32).max
 

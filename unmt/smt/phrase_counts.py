@@ -13,7 +13,7 @@ from unmt.data.ragged import Ragged
 from unmt.smt.extraction import Spans
 from unmt.smt.scoring import PhrasePairs, distinct_pairs
 from unmt.smt.symmetrization import AlignedText
-from unmt.smt.threads import thread_map
+from unmt.threads import thread_map
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from unmt.smt.model import PhraseModel
 from unmt.smt.phrase_table import PhraseTable
 from unmt.smt.scoring import PhrasePairs, discounted
 from unmt.smt.symmetrization import AlignedText
-from unmt.smt.threads import thread_map
+from unmt.threads import thread_map
 
 BACKWARD, FORWARD = 0, 2  # the columns of log p(source | target) and log p(target | source)
 DISCOUNT = 0.7

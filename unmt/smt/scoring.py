@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from unmt.smt.extraction import Spans, extract, orientations
 from unmt.smt.symmetrization import AlignedText
-from unmt.smt.threads import thread_map
+from unmt.threads import thread_map
 
 REORDERING_PRIOR = 1.5  # in occurrences
 

@@ -17,8 +17,8 @@ from unmt.smt.model import DistortionLimit, PhraseModel, weight_vector
 from unmt.smt.phrase_counts import PhraseCounts
 from unmt.smt.phrase_table import PhraseTable
 from unmt.smt.scoring import kneser_ney, reordering
-from unmt.smt.threads import thread_map
 from unmt.smt.tuning import tune
+from unmt.threads import thread_map
 
 TUNING_SEARCH = Search(beam=30)
 

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged
-from unmt.smt.threads import blocks, thread_map
+from unmt.threads import blocks, thread_map
 
 BLOCK = 1024  # sentence pairs per task; fixed, so that sums do not depend on the number of threads
 

@@ -16,9 +16,9 @@ from unmt.embeddings.seeds import NO_SEEDS, Seeds, add_seeds
 from unmt.embeddings.skipgram import VectorSettings, train_vectors
 from unmt.embeddings.vectors import write_vectors
 from unmt.pipeline.stage import Facts, Stage, Workspace
-from unmt.smt.threads import thread_map
 from unmt.stages.seeds import WordPairs
 from unmt.stages.text import Monolingual, Words
+from unmt.threads import thread_map
 
 WEAK = 1.5  # times the quality below which a mapping is refused
 COVERAGE = 0.2  # seeds for this share of the running words make a lexicon, however poor the mapping

@@ -19,10 +19,10 @@ from unmt.smt.lm.lmplz import find_lmplz
 from unmt.smt.model import PhraseModel
 from unmt.smt.real_pairs import number_pairs
 from unmt.smt.supervised import SupervisedSettings, train_supervised, usable_rows
-from unmt.smt.threads import thread_map
 from unmt.smt.unsupervised import Models, RefinementSettings, refine
 from unmt.stages.lexicon import Lexicons
 from unmt.stages.text import Monolingual, PairedText, ParallelText, Words
+from unmt.threads import thread_map
 from unmt.translators import folder
 from unmt.translators.phrase_based import PhraseBasedTranslator
 
@@ -118,6 +118,8 @@ class BackTranslationRound(PhraseStage):
     settings: RefinementSettings  # `rounds` is this round's number
     seed: int
 
+    version = 2
+
     @property
     def name(self) -> str:
         return f"usmt.{self.settings.rounds}"
@@ -147,6 +149,7 @@ class SupervisedModels(PhraseStage):
     seed: int
 
     name = "smt"
+    version = 2
 
     @property
     def supervision(self) -> str:

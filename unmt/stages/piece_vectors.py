@@ -18,8 +18,8 @@ from unmt.embeddings.skipgram import VectorSettings, train_word_vectors
 from unmt.embeddings.vectors import Vectors
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
-from unmt.smt.threads import thread_map
 from unmt.stages.pieces import Pieces, PieceTranslations, sample_rows
+from unmt.threads import thread_map
 
 SAMPLE = 1_000_000  # sentences per language
 TOKENS = 1_000_000  # a small corpus gets up to four times the epochs, to reach this many

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,7 +17,7 @@ from unmt.smt.decoder.options import WordMap, collect_options
 from unmt.smt.decoder.stacks import ARC, Lattice, Rules, search_sentences
 from unmt.smt.decoder.translations import Translations
 from unmt.smt.model import PhraseModel
-from unmt.smt.threads import thread_map
+from unmt.threads import cores, thread_map
 
 BATCH_TOKENS = 50_000  # they share the scoring of their options
 BATCH_STEPS = 1_000_000  # tokens times hypotheses
@@ -65,7 +64,7 @@ def decode(
 
 def _batches(sentences: Ragged, most_tokens: int) -> list[Ragged]:
     """Runs of sentences of about equal size, as many for each thread. There is always one."""
-    threads, total = numba.config.NUMBA_NUM_THREADS, sentences.offsets[-1]  # type: ignore[attr-defined]
+    threads, total = cores(), sentences.offsets[-1]
     count = threads * (1 + total // (threads * most_tokens))
     cuts = np.unique(np.searchsorted(sentences.offsets, total * np.arange(count) // count))
     return [sentences.take(np.arange(*ends)) for ends in pairwise([*cuts, len(sentences)])]

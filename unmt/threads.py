@@ -1,0 +1,68 @@
+"""Spreading GIL-free kernels over the cores. Results come back in order, whatever the number of threads."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Result = TypeVar("Result")
+
+_AHEAD = 4  # tasks under way for each core
+
+_blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
+
+
+def cores() -> int:
+    """NUMBA_NUM_THREADS, or else all that this process may run on."""
+    import numba  # here, as it is slow to import
+
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+def blocks(count: int, size: int) -> list[tuple[int, int]]:
+    """(start, stop) ranges that cover `count` items."""
+    return [(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def map_ahead(pool: Executor, function: Callable[..., Result], *arguments: Iterable) -> Iterator[Result]:
+    """`pool.map`, but only a few tasks ahead of the reader, so that neither input nor results pile up."""
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in zip(*arguments, strict=False):
+            pending.append(pool.submit(function, *task))
+            if len(pending) > _AHEAD * cores():
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def thread_map(function: Callable[..., Result], *arguments: Iterable) -> Iterator[Result]:
+    if cores() == 1:
+        yield from map(function, *arguments)
+        return
+    with ThreadPoolExecutor(cores()) as pool:
+        yield from map_ahead(pool, function, *arguments)
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """For work that spreads its own products: BLAS's threads would compete, and round by their number."""
+    global _blas_users
+    with _blas_lock:  # the limit is the process's, so the last to leave lifts it
+        if not _blas_users:
+            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
