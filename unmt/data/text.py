@@ -9,6 +9,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -20,7 +21,9 @@ from unmt.errors import UserError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_LINE = 1_000_000  # characters; no more of a line is ever read
+BLOCK_BYTES = 1 << 18
 
+_UNREADABLE = (OSError, EOFError, lzma.LZMAError, zlib.error)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in text saved from a terminal
 _INVISIBLE = re.compile("[\ufeff\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060]")  # layout marks, not joiners
@@ -57,7 +60,8 @@ UTF8 = Encoding()
 
 def normalize(line: str) -> str:
     """NFC with single spaces. Nothing is left in the result that any program would take for a line break."""
-    line = _CONTROL.sub(" ", _INVISIBLE.sub("", _COLOUR.sub("", line)))
+    if not line.isprintable():  # which no control character or layout mark is
+        line = _CONTROL.sub(" ", _INVISIBLE.sub("", _COLOUR.sub("", line)))
     line = " ".join(unicodedata.normalize("NFC", line).split())
     while has_devanagari(line) and (respelt := respell(line)) != line:
         line = unicodedata.normalize("NFC", respelt)
@@ -103,8 +107,37 @@ def read_raw_lines(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:
     """The lines of a file whose spacing matters, such as a table."""
     try:
         yield from decode_lines(open_binary(path), str(path), encoding)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except _UNREADABLE as error:
         raise UserError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_blocks(path: Path, encoding: Encoding = UTF8) -> Iterator[bytes]:
+    """`read_raw_lines` as UTF-8, many lines at a time, each ending in LF. Plain text needs no look at each line."""
+    done = 0
+    with suppress(UnicodeError, *_UNREADABLE), open_binary(path) as file:
+        while encoding.is_utf8:
+            if not (block := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES)):
+                return
+            if not block.endswith(b"\n") or b"\r" in block or b"\0" in block or "\ufeff" in block.decode():
+                break
+            yield block
+            done += block.count(b"\n")
+    yield from as_blocks(islice(read_raw_lines(path, encoding), done, None))  # which reports any fault
+
+
+def as_blocks(lines: Iterable[str]) -> Iterator[bytes]:
+    block = bytearray()
+    for line in lines:
+        block += f"{line}\n".encode()
+        if len(block) >= BLOCK_BYTES:
+            yield bytes(block)
+            block.clear()
+    if block:
+        yield bytes(block)
+
+
+def lines_of(block: bytes) -> list[str]:
+    return block.decode().split("\n")[:-1]
 
 
 def read_lines(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:

@@ -6,7 +6,6 @@ number of backslashes, is written with one more backslash and read back without 
 
 import math
 import re
-from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from unmt.data.text import read_raw_lines, write_lines
 from unmt.errors import UserError
+from unmt.smt.fields import Column, Numbering, read_columns
 from unmt.smt.lm.automaton import compile_levels, list_levels
 from unmt.smt.lm.model import LanguageModel
 from unmt.smt.lm.ngrams import END, MARKERS, START, Level, pack, spell, unpack
@@ -26,7 +26,8 @@ IMPOSSIBLE = -100.0  # the log10 that stands in for minus infinity, and for a mi
 _RESERVED = re.compile(r"\\*(?:<s>|</s>|<unk>)")
 _DECLARATION = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)")
 
-Lines = Iterator[tuple[int, str]]
+Line = tuple[int, str]  # its number and its text
+Runs = Iterator[tuple[Column, NDArray[np.int64], Line | None]]
 
 
 def escape(word: str) -> str:
@@ -61,35 +62,24 @@ class Section:
     lines: NDArray[np.int64]
 
 
-class _Numbering(dict[str, int]):
-    """Gives the next id to each new word."""
-
-    def __missing__(self, word: str) -> int:
-        self[word] = len(self)
-        return self[word]
-
-
 def read_arpa(path: Path) -> LanguageModel:
     """Read a back-off model, including a pruned one that lacks the suffixes or prefixes of some n-grams."""
-    lines = enumerate(read_raw_lines(path), 1)
-    declared, heading = _read_header(path, lines)
-    index: dict[str, int] = _Numbering()
-    sections = []
+    declared, heading = _read_header(path)
+    runs, numbering, sections = _runs(path, heading[0]), Numbering(), []
     for n, count in enumerate(declared, 1):
         _expect(path, heading, f"\\{n}-grams:")
-        section, heading = _read_section(path, lines, n, index)
+        section, heading = _read_section(path, runs, n, numbering)
         if len(section.lines) != count:
             problem = f"found {len(section.lines)} {n}-grams, but the header declares {count}"
             raise UserError(f"{path}, line {heading[0]}: {problem}")
         sections.append(section)
-        index = dict(index)  # only unigrams add words
     _expect(path, heading, "\\end\\")
     for marker in (MARKERS[START], MARKERS[END]):
-        if marker not in index:
+        if marker not in numbering.words:
             raise UserError(f"{path}: {marker} is not among the 1-grams")
-    words = [word for word in index if word not in MARKERS]
+    words = [word for word in numbering.words if word not in MARKERS]
     final = {word: i for i, word in enumerate([*words, *MARKERS])}
-    renumber = np.array([final[word] for word in index], np.int32)
+    renumber = np.array([final[word] for word in numbering.words], np.int32)
     for section in sections:
         section.words[:] = renumber[section.words]
     levels = _build_trie(path, sections, len(final))
@@ -97,13 +87,14 @@ def read_arpa(path: Path) -> LanguageModel:
     return LanguageModel([unescape(word) for word in words], len(declared), compile_levels(levels))
 
 
-def _expect(path: Path, heading: tuple[int, str], expected: str) -> None:
+def _expect(path: Path, heading: Line, expected: str) -> None:
     if heading[1] != expected:
         raise UserError(f"{path}, line {heading[0]}: expected {expected}, found {heading[1][:40]}")
 
 
-def _read_header(path: Path, lines: Lines) -> tuple[list[int], tuple[int, str]]:
+def _read_header(path: Path) -> tuple[list[int], Line]:
     """The declared number of n-grams of each order, and the line after the declarations."""
+    lines = enumerate(read_raw_lines(path), 1)
     if not any(line.strip() == "\\data\\" for _, line in lines):
         raise UserError(f"{path}: no \\data\\ line, so this is not an ARPA file")
     declared: list[int] = []
@@ -119,34 +110,52 @@ def _read_header(path: Path, lines: Lines) -> tuple[list[int], tuple[int, str]]:
     raise UserError(f"{path}: the file ends in its header")
 
 
-def _read_section(path: Path, lines: Lines, n: int, index: dict[str, int]) -> tuple[Section, tuple[int, str]]:
+def _runs(path: Path, header: int) -> Runs:
+    """After the header's last line: runs of a block's lines with text, each with the heading that ends it, if any."""
+    for (block,) in read_columns(path, 1):
+        tokens, offsets, first_line = block
+        rows, start = np.flatnonzero(np.diff(offsets)), 0
+        rows = rows[first_line + rows > header]
+        for stop in np.flatnonzero(tokens.take(offsets[rows]).initials == ord("\\")):
+            heading = tokens.take(np.arange(*offsets[rows[stop] :][:2])).strings()
+            yield block, rows[start:stop], (first_line + rows[stop], " ".join(heading).strip())
+            start = stop + 1
+        yield block, rows[start:], None
+
+
+def _read_section(path: Path, runs: Runs, n: int, numbering: Numbering) -> tuple[Section, Line]:
     """The n-grams up to the next heading, and that heading."""
-    ids, weights, numbers, look_up = array("i"), array("f"), array("q"), index.__getitem__
-    for number, line in lines:
-        fields = line.replace("\t", " ").split(" ")  # other white space, such as U+00A0, can be in a word
-        if "" in fields and not (fields := [field for field in fields if field]):
-            continue
-        try:
-            weights.append(float(fields[0]))
-            (backoff,) = fields[n + 1 :] if len(fields) != n + 1 else ("0",)
-            weights.append(float(backoff))
-            ids.extend(map(look_up, fields[1 : n + 1]))
-            numbers.append(number)
-        except KeyError as error:
-            raise UserError(f"{path}, line {number}: {error} is not among the 1-grams") from None
-        except ValueError:
-            if fields[0].startswith("\\"):
-                break
-            problem = f"expected a log probability, a {n}-gram and an optional back-off weight"
-            raise UserError(f"{path}, line {number}: {problem}") from None
-    else:
-        raise UserError(f"{path}: the file ends in its {n}-grams, before \\end\\")
-    values = np.frombuffer(weights, np.float32).reshape(-1, 2)
-    if not (finite := (values < np.inf).all(axis=1)).all():
-        raise UserError(f"{path}, line {numbers[finite.argmin()]}: a weight is infinite or not a number")
-    values[values == -np.inf] = IMPOSSIBLE
-    words = np.frombuffer(ids, np.int32).reshape(-1, n)
-    return Section(words, values * LN_10, np.frombuffer(numbers, np.int64)), (number, line.strip())
+    parts = []
+    for block, rows, heading in runs:
+        parts.append(_read_ngrams(path, block, rows, n, numbering))
+        if heading:
+            return Section(*map(np.concatenate, zip(*parts, strict=True))), heading
+    raise UserError(f"{path}: the file ends in its {n}-grams, before \\end\\")
+
+
+def _read_ngrams(
+    path: Path, block: Column, rows: NDArray[np.int64], n: int, numbering: Numbering
+) -> tuple[NDArray, NDArray, NDArray]:
+    """The arrays of a `Section`."""
+    lines, firsts, lengths = block.first_line + rows, block.offsets[rows], np.diff(block.offsets)[rows]
+    weights, backs_off = np.zeros((len(rows), 2), np.float32), lengths == n + 2
+    with np.errstate(over="ignore"):
+        weights[:, 0], valid = block.tokens.take(firsts).numbers()
+        weights[backs_off, 1], valid_backoffs = block.tokens.take(firsts[backs_off] + n + 1).numbers()
+    valid &= backs_off | (lengths == n + 1)
+    valid[backs_off] &= valid_backoffs
+    if not valid.all():
+        problem = f"expected a log probability, a {n}-gram and an optional back-off weight"
+        raise UserError(f"{path}, line {lines[valid.argmin()]}: {problem}")
+    if not (finite := (weights < np.inf).all(axis=1)).all():
+        raise UserError(f"{path}, line {lines[finite.argmin()]}: a weight is infinite or not a number")
+    weights[weights == -np.inf] = IMPOSSIBLE
+    known = len(numbering.words)
+    words = numbering.ids(block.tokens.take((firsts[:, None] + np.arange(1, n + 1)).ravel())).reshape(-1, n)
+    if n > 1 and len(numbering.words) > known:
+        line = lines[(words == known).any(axis=1).argmax()]
+        raise UserError(f"{path}, line {line}: {numbering.words[known]!r} is not among the 1-grams")
+    return words, weights * LN_10, lines
 
 
 def _build_trie(path: Path, sections: list[Section], size: int) -> list[Level]:
