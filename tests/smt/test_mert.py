@@ -50,7 +50,7 @@ def test_line_search_finds_the_brute_force_optimum(seed):
         ]
     )
     steps = [crossings[0] - 1, *(crossings[1:] + crossings[:-1]) / 2, crossings[-1] + 1]
-    step, value = line_search(pool, weights, direction)
+    step, value = line_search(pool, scores, slopes)
     assert value == pytest.approx(max(pool_bleu(pool, weights + s * direction) for s in steps))
     assert value == pytest.approx(pool_bleu(pool, weights + step * direction))
 

@@ -1,13 +1,14 @@
 """Minimum error rate training (Och 2003): exact line searches for corpus BLEU over pooled n-best lists."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, offsets_of
-from unmt.smt.threads import thread_map
+from unmt.threads import thread_map
 
 ORDER = 4
 
@@ -70,67 +71,129 @@ class Pool:
         owners = np.concatenate([self.owners, other.owners])
         features = np.concatenate([self.features, other.features])
         statistics = np.concatenate([self.statistics, other.statistics])
-        rows = np.column_stack([owners, features.round(3) + 0.0, statistics])
-        kept = np.unique(rows.view(f"V{rows.strides[0]}"), return_index=True)[1]
+        keys = owners.copy()  # a 64-bit hash of each candidate, as sorting whole rows is slow
+        for column in (*np.rint(1000 * features).astype(np.int64).T, *statistics.T):
+            keys *= 0x2545F4914F6CDD1D
+            keys ^= keys >> 32 & 0xFFFFFFFF
+            keys += column
+        kept = np.sort(np.unique(keys, return_index=True)[1])
         kept = kept[np.argsort(owners[kept], kind="stable")]
         return Pool(owners[kept], features[kept], statistics[kept])
 
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        return offsets_of(np.bincount(self.owners))
+
+    @cached_property
+    def columns(self) -> NDArray[np.float32]:
+        """(features, candidates), less each sentence's first candidate, which no choice depends on."""
+        return np.ascontiguousarray((self.features - self.features[self.offsets[self.owners]]).T, np.float32)
+
     def scores(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.einsum("cf,f->c", self.features, weights)  # BLAS might round by the number of threads
+        """Up to a constant for each sentence."""
+        scores = np.zeros(len(self.owners))
+        _add_columns(self.columns, weights, scores)  # BLAS might round by the number of threads
+        return scores
 
 
 @njit(cache=True, nogil=True)
+def _add_columns(columns: NDArray, weights: NDArray, totals: NDArray) -> None:
+    for feature in range(len(weights)):
+        weight, column = weights[feature], columns[feature]
+        if weight != 0:
+            for k in range(len(totals)):
+                totals[k] += weight * column[k]
+
+
+@njit(cache=True, nogil=True)
+def _contenders(scores: NDArray, slopes: NDArray, kept: NDArray) -> int:
+    """List the lines that may be on the upper envelope, the leftmost first. Returns how many there are.
+
+    As points (slope, score), they lie above the two chords from the ends to the top (Akl and Toussaint 1978).
+    """
+    left = top = right = 0
+    least = most = slopes[0]
+    highest = scores[0]
+    for k in range(len(scores)):
+        if scores[k] > highest:
+            top, highest = k, scores[k]
+        if slopes[k] <= least and (slopes[k] < least or scores[k] > scores[left]):
+            left, least = k, slopes[k]
+        if slopes[k] >= most and (slopes[k] > most or scores[k] > scores[right]):
+            right, most = k, slopes[k]
+    kept[0], kept[1], kept[2], count = left, top, right, 3
+    middle, left_rise, right_rise = slopes[top], scores[left] - highest, scores[right] - highest
+    for k in range(len(scores)):
+        run, rise = slopes[k] - middle, scores[k] - highest
+        above_left = (run < 0) & (rise * (least - middle) < left_rise * run)
+        above_right = (run > 0) & (rise * (most - middle) > right_rise * run)
+        kept[count] = k
+        count += above_left | above_right
+    return count
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _envelopes(
-    offsets: NDArray, scores: NDArray, slopes: NDArray, leftmost: NDArray, steps: NDArray, changes: NDArray
+    offsets: NDArray,
+    all_scores: NDArray,
+    all_slopes: NDArray,
+    kept: NDArray,
+    leftmost: NDArray,
+    steps: NDArray,
+    changes: NDArray,
 ) -> int:
     """Walk each sentence's upper envelope of score + step * slope, noting where the best candidate changes."""
     count = 0
     for sentence in range(len(leftmost)):
         start, stop = offsets[sentence], offsets[sentence + 1]
-        best = start
-        for k in range(start, stop):
-            if slopes[k] < slopes[best] or (slopes[k] == slopes[best] and scores[k] > scores[best]):
-                best = k
-        leftmost[sentence] = best
+        scores, slopes = all_scores[start:stop], all_slopes[start:stop]
+        size = _contenders(scores, slopes, kept)
+        best = kept[0]
+        leftmost[sentence] = start + best
         while True:
-            step, following = np.inf, best
-            for k in range(start, stop):
-                if slopes[k] > slopes[best]:
-                    crossing = (scores[best] - scores[k]) / (slopes[k] - slopes[best])
-                    if crossing < step:
-                        step, following = crossing, k
+            step, following, steeper = np.inf, best, 0
+            for i in range(size):
+                k = kept[steeper] = kept[i]
+                steeper += slopes[k] > slopes[best]
+            size = steeper
+            for i in range(size):
+                crossing = (scores[best] - scores[kept[i]]) / (slopes[kept[i]] - slopes[best])
+                if crossing < step:
+                    step, following = crossing, kept[i]
             if following == best:
                 break
-            steps[count], changes[count, 0], changes[count, 1] = step, best, following
+            steps[count], changes[count, 0], changes[count, 1] = step, start + best, start + following
             count += 1
             best = following
     return count
 
 
-def line_search(
-    pool: Pool, weights: NDArray[np.float64], direction: NDArray[np.float64]
-) -> tuple[float, float]:
-    """The step along `direction` that gives the highest BLEU (the shortest, among equals), and that BLEU."""
-    offsets = offsets_of(np.bincount(pool.owners))
-    leftmost = np.empty(len(offsets) - 1, np.int64)
-    steps, changes = np.empty(offsets[-1]), np.empty((offsets[-1], 2), np.int64)
-    count = _envelopes(offsets, pool.scores(weights), pool.scores(direction), leftmost, steps, changes)
-    order = np.argsort(steps[:count], kind="stable")
+def line_search(pool: Pool, scores: NDArray[np.float64], slopes: NDArray[np.float64]) -> tuple[float, float]:
+    """The step at which scores + step * slopes gives the highest BLEU (the shortest, among equals), and that BLEU."""
+    leftmost, kept = np.empty(len(pool.offsets) - 1, np.int64), np.empty(len(scores) + 4, np.uint32)
+    steps, changes = np.empty(len(scores)), np.empty((len(scores), 2), np.int64)
+    count = _envelopes(pool.offsets, scores, slopes, kept, leftmost, steps, changes)
+    order = np.argsort(steps[:count])
     steps, changes = steps[order], changes[order]
-    gains = pool.statistics[changes[:, 1]] - pool.statistics[changes[:, 0]]
+    gains = pool.statistics.take(changes[:, 1], axis=0) - pool.statistics.take(changes[:, 0], axis=0)
     values = bleu(np.cumsum(np.vstack([pool.statistics[leftmost].sum(axis=0), gains]), axis=0))
     edges = np.concatenate([[steps.min(initial=0) - 0.2], steps, [steps.max(initial=0) + 0.2]])
     values[np.diff(edges) < 1e-7] = -1  # no room to stand between changes that coincide
     middles = np.where((edges[:-1] < -1e-7) & (edges[1:] > 1e-7), 0, (edges[:-1] + edges[1:]) / 2)
-    best = np.lexsort((np.abs(middles), -values))[0]
+    best = np.where(values == values.max(), np.abs(middles), np.inf).argmin()
     return float(middles[best]), float(values[best])
 
 
 def _climb(pool: Pool, weights: NDArray[np.float64], directions: NDArray[np.float64]) -> NDArray[np.float64]:
-    size = np.abs(weights).sum()
+    size, scores = np.abs(weights).sum(), pool.scores(weights)
     for direction in directions:
-        weights = weights + line_search(pool, weights, direction)[0] * direction
-        weights *= size / np.abs(weights).sum()  # BLEU ignores the scale, but the decoder's beam does not
+        slopes = pool.scores(direction)
+        if step := line_search(pool, scores, slopes)[0]:
+            weights = weights + step * direction
+            scale = size / np.abs(weights).sum()  # BLEU ignores it, but the decoder's beam does not
+            weights *= scale
+            scores += step * slopes
+            scores *= scale
     return weights
 
 
@@ -142,7 +205,7 @@ def optimize(
     Several climbs start from `weights`, along the axes and random directions in differing orders. Their mean
     carries over to other text better than the best of them (Cettolo et al. 2011).
     """
-    varying = np.ptp(pool.features - pool.features[np.searchsorted(pool.owners, pool.owners)], axis=0) > 1e-4
+    varying = np.ptp(pool.columns, axis=1) > 1e-4
     axes = np.eye(len(weights))[varying]
     if not len(axes):
         return weights
