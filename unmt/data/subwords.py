@@ -104,7 +104,18 @@ class SentencePieces(Subwords):
         return self._processor.get_piece_size()
 
     def fits(self, sentence: str, limit: int = MAX_PIECES) -> bool:
-        return len(sentence.encode()) < limit or super().fits(sentence, limit)
+        return len(sentence.encode()) < limit or len(self.split(sentence)) <= limit
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The pieces as `split` spells them."""
+        return [self._processor.id_to_piece(piece) for piece in range(len(self))]
+
+    def split(self, text: str) -> list[str]:
+        return self._processor.encode(text.replace(_SPACE, _ESCAPED), out_type=str)
+
+    def join(self, pieces: list[str]) -> str:
+        return self._processor.decode(pieces).replace(_ESCAPED, _SPACE)
 
     def _encode(self, sentences: Iterator[str]) -> Iterator[list[int]]:
         while block := list(islice(sentences, 10_000)):

@@ -78,7 +78,7 @@ def lower_tokens(line: str) -> list[str]:
 
 def is_literal(token: str) -> bool:
     """Whether a token is a number, code or address, which a translation should carry over unchanged."""
-    return _LITERAL.fullmatch(token) is not None
+    return not token.isalpha() and _LITERAL.fullmatch(token) is not None
 
 
 def is_punctuation(token: str) -> bool:
