@@ -107,3 +107,16 @@ def test_muon_orthogonalises_and_fits_a_linear_map():
         (loss := F.mse_loss(layer(inputs), inputs[:, :1].expand(50, 6) + 1)).backward()
         optimizer.step()
     assert loss < 1e-3
+
+
+def test_the_loss_in_bfloat16_is_near_that_in_float32():
+    torch.manual_seed(0)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((600, 8), (3000, 8), (3000,))]
+    layer, targets = OutputLayer(torch.arange(3000), *inputs[1:]), torch.randint(3000, (600,))
+    results = []
+    for half in (True, False):
+        with torch.autocast("cpu", torch.bfloat16, enabled=half):
+            loss = layer.loss(inputs[0], targets, 0.1)
+        results.append((loss, *torch.autograd.grad(loss, inputs)))
+    for rough, exact in zip(*results, strict=True):
+        assert (rough - exact).norm() < 0.02 * exact.norm()

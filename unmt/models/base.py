@@ -21,6 +21,8 @@ class Seq2Seq(nn.Module, ABC):
     def __init__(self, vocabulary: int, languages: int) -> None:
         super().__init__()
         self.register_buffer("allowed", torch.ones(languages, vocabulary, dtype=torch.bool))
+        # glibc maps each large block anew, page by page, until a larger one of under 32 MiB has been freed.
+        torch.empty(31 << 20, dtype=torch.uint8)
 
     @property
     def device(self) -> torch.device:

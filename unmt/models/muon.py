@@ -47,19 +47,19 @@ class Muon(torch.optim.AdamW):
 
     @torch.no_grad()
     def _step_matrices(self, group: dict[str, Any]) -> None:
-        alike: defaultdict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
+        """Matrices of one shape go together, so that a GPU gets few launches."""
+        alike: defaultdict[torch.Size, list[Tensor]] = defaultdict(list)
         for matrix in group["params"]:
-            if matrix.grad is None:
-                continue
-            state = self.state[matrix]
-            if not state:  # AdamW expects a step count when it loads a state
-                state.update(momentum=torch.zeros_like(matrix), step=torch.zeros(()))
-            direction = matrix.grad.lerp(state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
-            if matrix.size(0) > matrix.size(1):
-                matrix, direction = matrix.T, direction.T
-            alike[matrix.shape].append((matrix, direction.to(self.dtype)))
-        for shape, pairs in alike.items():
-            updates = orthogonalize(torch.stack([direction for _, direction in pairs]))
-            for (matrix, _), update in zip(pairs, updates, strict=True):
-                matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.add_(update, alpha=-0.2 * group["lr"] * shape[1] ** 0.5)
+            if matrix.grad is not None:
+                if not self.state[matrix]:  # AdamW expects a step count when it loads a state
+                    self.state[matrix].update(momentum=torch.zeros_like(matrix), step=torch.zeros(()))
+                alike[matrix.shape].append(matrix)
+        for shape, matrices in alike.items():
+            gradients = [matrix.grad for matrix in matrices if matrix.grad is not None]
+            momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+            torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+            directions = torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM)).to(self.dtype)
+            updates = orthogonalize(directions) if shape[0] <= shape[1] else orthogonalize(directions.mT).mT
+            updates = updates.to(matrices[0].dtype, memory_format=torch.contiguous_format)
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_add_(matrices, updates.unbind(), alpha=-0.2 * group["lr"] * max(shape) ** 0.5)

@@ -46,16 +46,21 @@ class _CrossEntropy(torch.autograd.Function):
         device = states.device.type
         if torch.is_autocast_enabled(device):
             states, weight, bias = (x.to(torch.get_autocast_dtype(device)) for x in (states, weight, bias))
-        total, size = d_bias.new_zeros(()), max(256, BLOCK[device] // len(weight))
+        total, size = d_bias.new_zeros(()), max(512, BLOCK[device] // len(weight))
         for start in range(0, len(states), size):
             block, wanted = states[start : start + size], columns[start : start + size, None]
-            log_p = F.linear(block, weight, bias).log_softmax(1, dtype=total.dtype)
-            total -= (1 - smoothing) * log_p.gather(1, wanted).sum() + smoothing / len(weight) * log_p.sum()
+            logits = F.linear(block, weight, bias)
+            errors = logits.softmax(
+                1, dtype=logits.dtype
+            )  # rounding these costs less than rounding logits has
+            right = errors.gather(1, wanted).float()
+            total -= right.clamp(min=torch.finfo().tiny).log().sum()
+            if smoothing:  # a piece's log-probability is the right one's plus the difference of their logits
+                total += smoothing * (logits.gather(1, wanted).float().sum() - logits.mean(1).float().sum())
+                errors -= smoothing / len(weight)
             if train:
-                errors = log_p.exp_().sub_(smoothing / len(weight))
-                errors.scatter_(1, wanted, errors.gather(1, wanted) - (1 - smoothing))
-                d_bias += errors.sum(0)
-                errors = errors.to(weight.dtype)
+                errors.scatter_(1, wanted, (right - (1 - smoothing) - smoothing / len(weight)).to(errors))
+                d_bias += errors.sum(0, dtype=errors.dtype)
                 d_states[start : start + size] = errors @ weight
                 d_weight += errors.T @ block
         ctx.save_for_backward(d_states, d_weight, d_bias)

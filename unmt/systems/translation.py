@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 from torch import Tensor
@@ -44,6 +45,8 @@ class TranslationSystem(System[TranslationBatch]):
         steps, round_at = self.optimization.steps, self.objectives.round_at
         if self.previous and round_at(update.step / steps) > round_at((update.step - 1) / steps):
             self.previous.start_from(self.model)
+        # Back-translation comes first, so that all batches then share autocast's copies of the weights.
+        update = Update(update.step, list(map(self._with_sources, update.batches)))
         if not self.discriminator:
             return super().losses(update)
         losses = []
@@ -55,12 +58,17 @@ class TranslationSystem(System[TranslationBatch]):
     def loss(self, batch: TranslationBatch) -> Loss:
         return self._translate(batch)[0]
 
+    def _with_sources(self, batch: TranslationBatch) -> TranslationBatch:
+        if batch.sources is not None:
+            return batch
+        teacher = self.previous or self.model
+        sources = sample(teacher, batch.targets, batch.tgt, batch.src, batch.temperature, ~batch.seeds)
+        return replace(batch, sources=sources)
+
     def _translate(self, batch: TranslationBatch) -> tuple[Loss, Tensor]:
         """The loss, and the encoder's states [source tokens, width]."""
         sources, settings = batch.sources, self.objectives
-        if sources is None:
-            teacher = self.previous or self.model
-            sources = sample(teacher, batch.targets, batch.tgt, batch.src, batch.temperature, ~batch.seeds)
+        assert sources is not None
         if batch.noisy:
             sources = settings.noise(sources, self.vocabulary.subwords.starts_word, batch.seeds)
         if batch.tagged:
