@@ -3,4 +3,4 @@ defaults:
   - task: score
   - _self_
 
-folder: null  # the model; model=DIR/model on the command line sets it
+folder: null  # model=DIR/model on the command line sets it; task=score also takes output files, and a list

@@ -1,5 +1,5 @@
 # @package _global_
-# Translate a test set, and score it with BLEU and chrF.
+# BLEU and chrF on a test set: model=DIR/model, or 'model=[A/model,B/model,output.txt]' to compare with the first.
 defaults:
   - /data: demo
   - _self_

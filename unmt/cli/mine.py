@@ -1,13 +1,17 @@
 """`unmt evaluate task=mine`: find the translation pairs between two monolingual files."""
 
 import shutil
+from collections import deque
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from unmt.cli.config import Config, instantiate
 from unmt.cli.evaluate import earlier_metrics, model_name
+from unmt.cli.report import Row, write_report
 from unmt.cli.results import write_json
+from unmt.data.text import read_raw_lines
 from unmt.embeddings.retrieval import require_faiss
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
@@ -15,6 +19,8 @@ from unmt.options import Natural, Weight
 from unmt.pipeline.cache import Cache
 from unmt.stages.encoding import DistinctSentences, Encoded
 from unmt.stages.mining import TABLE, MinedPairs
+
+SAMPLES = 5  # of the best pairs, and of the weakest
 
 
 @dataclass(frozen=True)
@@ -56,3 +62,26 @@ def run(config: Config, output: Path) -> None:
     print(
         f"{mined.facts['pairs']:,} pairs with a margin of {mined.facts['threshold']} or more: {output / TABLE}"
     )
+    write_report(
+        output,
+        "mine",
+        facts=metrics["mine"],
+        supervision=metrics["supervision"],
+        samples=_samples(output / TABLE, languages),
+        stages=cache.history,
+    )
+
+
+def _samples(table: Path, languages: tuple[str, str]) -> dict[str, list[Row]]:
+    ends = {
+        "The best pairs": islice(read_raw_lines(table), SAMPLES),
+        "The weakest": deque(read_raw_lines(table), SAMPLES),
+    }
+    labels = ("margin", *languages)
+    return {
+        name: [
+            [(label, cell, False) for label, cell in zip(labels, line.split("\t"), strict=True)]
+            for line in lines
+        ]
+        for name, lines in ends.items()
+    }

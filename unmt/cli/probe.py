@@ -1,23 +1,37 @@
 """`unmt evaluate task=probe`: how language-neutral each layer of an encoder is."""
 
 import logging
+from base64 import b64encode
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from unmt.cli.config import Config, instantiate
 from unmt.cli.evaluate import earlier_metrics, model_name
+from unmt.cli.report import write_report
 from unmt.cli.results import write_json
 from unmt.data.corpora import aligned_rows, find_aligned
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
+from unmt.evaluation.report.charts import chart
+from unmt.evaluation.report.glossary import Measure
 from unmt.options import Count, Natural
 from unmt.recipes.sources import Language
 
 log = logging.getLogger(__name__)
+
+MEASURES = {  # by their keys in metrics.json
+    "accuracy": Measure("Cosine", "Between the sentences' mean vectors."),
+    "accuracy_centred": Measure("Centred", "Once each language's own mean vector is subtracted."),
+    "accuracy_centred_csls": Measure(
+        "Centred, CSLS", "And with a penalty for sentences that are near to many."
+    ),
+}
+PICTURES = {"As they are": "pca.png", "Each language centred": "pca_centred.png"}
 
 
 def _as_written(code: Any) -> Any:
@@ -72,3 +86,22 @@ def run(config: Config, output: Path) -> None:
     )
     print(result.table())
     print(f"Plots, and layer {result.layer}'s neighbours and vectors, are in {output}")
+    _report(output, facts, result.accuracies, source.supervision or "none")
+
+
+def _report(
+    output: Path, facts: dict[str, Any], accuracies: dict[str, dict[str, list[float]]], supervision: str
+) -> None:
+    measures = [
+        (
+            chart(
+                shown,
+                {direction: list(enumerate(curve)) for direction, curve in accuracies[key].items()},
+                (0, 100),
+            ),
+            np.mean(list(accuracies[key].values()), axis=0).tolist(),
+        )
+        for key, shown in MEASURES.items()
+    ]
+    pictures = {title: b64encode((output / name).read_bytes()).decode() for title, name in PICTURES.items()}
+    write_report(output, "probe", facts=facts, measures=measures, pictures=pictures, supervision=supervision)

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from itertools import permutations
 from pathlib import Path
@@ -10,16 +10,17 @@ from typing import Any
 
 from unmt.console import progress
 from unmt.data.atomic import partial_of, replacing, sync
-from unmt.data.corpora import Files, read_aligned
 from unmt.data.text import write_lines
 from unmt.errors import UserError
-from unmt.evaluation.scores import Scores, score
+from unmt.evaluation.report.page import PAGE
 from unmt.pipeline.disk import exclusively
 from unmt.translators.base import Translator
 from unmt.translators.folder import INDEX, read_index, record_supervision
 
-SAMPLES = 3
-ALWAYS_WRITTEN = ("metrics.json", "metrics.csv", "settings.json", "samples.jsonl", "hparams.yaml")
+PRINTED = 3  # samples per direction
+DETAILS = ".report.json"  # what a job leaves for its sweep's report
+REPORTS = (PAGE, "report.score.html", "report.probe.html", "report.mine.html", DETAILS)
+ALWAYS_WRITTEN = ("metrics.json", "metrics.csv", "settings.json", "samples.jsonl", "hparams.yaml", *REPORTS)
 
 
 def check_replaceable(model: Path) -> None:
@@ -30,17 +31,23 @@ def check_replaceable(model: Path) -> None:
             raise UserError(f"{path} is not part of a model, and would be lost; move it or change output_dir")
 
 
-def check_spared(output: Path, results: Iterable[str], inputs: Iterable[Path]) -> None:
+def check_spared(output: Path, results: Iterable[str], inputs: Collection[Path]) -> None:
     """`results` are globs of the files that the run will write, besides those that every run does."""
     replaced = [path for pattern in (*ALWAYS_WRITTEN, *results) for path in output.glob(pattern)]
+    model = (output / "model").resolve()
+    check_inputs_spared(inputs, replaced + [path for path in inputs if path.resolve().is_relative_to(model)])
+
+
+def check_inputs_spared(inputs: Iterable[Path], replaced: Collection[Path]) -> None:
     for path in inputs:
-        if path.resolve().is_relative_to((output / "model").resolve()) or _among(path, replaced):
+        if _among(path, replaced):
             raise UserError(f"{path} is an input of this run, and would be replaced; change output_dir")
 
 
 def remove_earlier_results(output: Path, inputs: Collection[Path]) -> None:
     """Those that the last run here listed, so that none is taken for the new model's. An input stays."""
-    (output / "metrics.json").unlink(missing_ok=True)
+    for name in ("metrics.json", *REPORTS):
+        (output / name).unlink(missing_ok=True)
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # none, or not one of ours
         listed = json.loads((output / "settings.json").read_bytes())["files"]
         for path in list(output.iterdir()):
@@ -52,8 +59,8 @@ def _among(path: Path, others: Iterable[Path]) -> bool:
     return path.exists() and any(other.exists() and path.samefile(other) for other in others)
 
 
-def translations_name(src: str, tgt: str) -> str:
-    return f"test.{src}-{tgt}.txt"
+def translations_name(src: str, tgt: str, suffix: str = "") -> str:
+    return f"test.{src}-{tgt}{suffix}.txt"
 
 
 def alone_in(output: Path) -> AbstractContextManager:
@@ -81,21 +88,19 @@ def write_json(path: Path, value: Any) -> None:
         file.write(f"{json.dumps(value, indent=2, ensure_ascii=False, default=str)}\n".encode())
 
 
-def score_test_set(translator: Translator, files: Files, folder: Path) -> dict[str, Scores]:
-    """Translate in every direction that the model has, keep the output, and print scores and samples."""
-    text, scores = read_aligned(files), {}
+def translate_test_set(
+    translator: Translator, text: Mapping[str, Sequence[str]], folder: Path, suffix: str = ""
+) -> dict[tuple[str, str], list[str]]:
+    """In every direction that the model has. The translations are kept in `folder`."""
+    found = {}
     for src, tgt in permutations(text, 2):
         if (src, tgt) in translator.directions:
-            translations = list(
-                progress(translator.stream(text[src], src, tgt), f"test {src}-{tgt}", len(text[src]))
-            )
-            write_lines(folder / translations_name(src, tgt), translations)
-            result = scores[f"{src}-{tgt}"] = score(translations, text[tgt], tgt)
-            print(f"\n{src}-{tgt}: BLEU {result['bleu']:.1f} (lower-cased), chrF {result['chrf']:.1f}")
-            for row in zip(text[src][:SAMPLES], translations, text[tgt], strict=False):
-                print_sample(dict(zip(("source", "translation", "reference"), row, strict=True)))
-    return scores
+            lines = translator.stream(text[src], src, tgt)
+            found[src, tgt] = list(progress(lines, f"test {src}-{tgt}", len(text[src])))
+            write_lines(folder / translations_name(src, tgt, suffix), found[src, tgt])
+    return found
 
 
-def print_sample(sample: Mapping[str, str]) -> None:
-    print("".join(f"  {label.replace('_', ' '):<12} {text}\n" for label, text in sample.items()))
+def print_sample(sample: Collection[tuple[str, str]]) -> None:
+    width = max(len(label) for label, _ in sample)
+    print("".join(f"  {label:<{width}}  {text}\n" for label, text in sample))

@@ -1,6 +1,8 @@
-"""The table that ends a sweep. Each job leaves a record, as a launcher may run it on another machine."""
+"""The table and the report that end a sweep. Each job leaves a record, as a launcher may run it on another machine."""
 
 import json
+import re
+import sys
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,12 +10,14 @@ from hydra.core.utils import JobReturn, JobStatus
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
+from unmt.cli.report import command
 from unmt.cli.results import write_json
+from unmt.cli.sweep_report import SweepJob, report_sweep
 from unmt.cli.table import Cell, print_table, write_table
+from unmt.evaluation.report.page import PAGE
 from unmt.hardware import launched_rank
 
 RECORDS = ".jobs"
-MEASURES = ("bleu", "chrf", "accuracy")  # of those in metrics.json, under `test`
 
 
 class Comparison(Callback):
@@ -38,46 +42,52 @@ class Comparison(Callback):
 
     @classmethod
     def report(cls) -> None:
-        """Print and write the table, if a sweep has run."""
+        """Print and write the table and the report, if a sweep has run."""
         folder, cls.folder = cls.folder, None
         paths = sorted((folder / RECORDS).glob("*.json"), key=lambda path: int(path.stem)) if folder else []
         if not folder or not paths:
             return
-        jobs = [json.loads(path.read_bytes()) for path in paths]
-        options = [job["options"] for job in jobs]
+        records = {path.stem: json.loads(path.read_bytes()) for path in paths}
+        options = [record["options"] for record in records.values()]
         varied = [name for name in _names(options) if len({given.get(name) for given in options}) > 1]
-        results = [_results(Path(job["output"])) if job["status"] == "done" else {} for job in jobs]
+        jobs = [
+            SweepJob(
+                number,
+                {name: value for name, value in record["options"].items() if name in varied},
+                Path(record["output"]),
+                record["status"],
+                folder,
+            )
+            for number, record in records.items()
+        ]
+        results = list(map(_results, jobs))
         rows = [
-            [path.stem, *map(job["options"].get, varied), *map(found.get, _names(results)), job["status"]]
-            for path, job, found in zip(paths, jobs, results, strict=True)
+            [job.number, *map(job.options.get, varied), *map(found.get, _names(results)), job.status]
+            for job, found in zip(jobs, results, strict=True)
         ]
         columns = ["job", *varied, *_names(results), "status"]
         print()
         print_table(columns, rows)
         write_table(folder / "comparison.csv", columns, rows)
-        print(f"The table is in {folder / 'comparison.csv'}")
+        report_sweep(folder, jobs, varied, command(sys.argv[0], sys.argv[1:]))
+        print(f"The table is in {folder / 'comparison.csv'}, and the report in {folder / PAGE}")
 
 
 def _record(config: DictConfig, status: str) -> None:
     if config.hydra.job.get("num") is None or launched_rank():  # a single run, or one of a job's other ranks
         return
     overrides = (override.partition("=") for override in config.hydra.overrides.task)
-    options = {name.lstrip("+"): value.strip("'") for name, _, value in overrides}
+    options = {
+        re.sub("^folder$", "model", name.lstrip("+")): value.strip("'") for name, _, value in overrides
+    }
     path = Path(config.hydra.sweep.dir) / RECORDS / f"{config.hydra.job.num}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_json(path, {"options": options, "output": config.hydra.runtime.output_dir, "status": status})
 
 
-def _results(output: Path) -> dict[str, Cell]:
-    path = output / "metrics.json"
-    metrics = json.loads(path.read_bytes()) if path.exists() else {}
-    found = {name: metrics[name] for name in ("supervision", "selection_score") if name in metrics}
-    return found | {
-        f"{measure} {name}": scores[measure]
-        for measure in MEASURES
-        for name, scores in metrics.get("test", {}).items()
-        if measure in scores
-    }
+def _results(job: SweepJob) -> dict[str, Cell]:
+    found = {name: job.metrics[name] for name in ["supervision"] if name in job.metrics}
+    return found | {" ".join(key).strip(): value for key, value in job.scores.items()}
 
 
 def _names(rows: list[dict[str, Any]]) -> list[str]:

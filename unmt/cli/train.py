@@ -22,6 +22,7 @@ from unmt.cli.results import (
     translations_name,
     write_json,
 )
+from unmt.cli.run_report import report_run
 from unmt.data.corpora import Corpora
 from unmt.embeddings.lexicon import read_dictionary
 from unmt.options import Natural, choose
@@ -71,8 +72,12 @@ def train(config: Config, output: Path) -> float:
         for stage in stages:
             if stage.summary:
                 log.info(f"{stage.name}: {stage.summary}")
+        warnings = []
         if isinstance(source, Text) and source.parallel and job.parallel not in stages:
-            log.warning("data.parallel is not used; supervision.pairs=all adds it to an unsupervised system")
+            warnings.append(
+                "data.parallel is not used; supervision.pairs=all adds it to an unsupervised system"
+            )
+            log.warning(warnings[-1])
         read = {path for s in stages for path in inputs(s) if isinstance(path, Path)}
         read.update(cache.inputs, filter(None, [source.dictionary]), corpora.test.values())
         tests = [translations_name(*pair) for pair in permutations(corpora.test, 2)]
@@ -82,9 +87,11 @@ def train(config: Config, output: Path) -> float:
         with alone_in(output), RunLog(config, output, cache) as run_log:
             cache.watch = run_log.watch
             _write_model(plan.model, cache, config, output, read, tests)
-            metrics = measure(job, plan, cache, dictionary, output)
+            metrics, samples = measure(job, plan, cache, dictionary, output)
+            metrics["warnings"] += warnings
             run_log.write_scores(metrics.get("test", {}))
             write_json(output / "metrics.json", metrics)
+            report_run(job, plan, cache, metrics, samples, output)
     print(f"The model is in {output / 'model'}")
     return metrics["selection_score"]
 

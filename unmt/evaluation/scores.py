@@ -1,7 +1,7 @@
 """BLEU and chrF on raw text, by sacreBLEU."""
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
 
 from sacrebleu.metrics import BLEU, CHRF
 
@@ -13,22 +13,35 @@ class Scores(TypedDict):
     bleu_cased: float
     chrf: float
     signature: str  # of `bleu`
+    chrf_signature: str
 
 
 def score(translations: Sequence[str], references: Sequence[str], language: str = "") -> Scores:
-    """`language` only picks sacreBLEU's own tokeniser for Chinese; Japanese is scored by character."""
     if len(translations) != len(references):  # sacreBLEU would drop the surplus silently
         raise ValueError(f"{len(translations)} translations but {len(references)} references")
+    lower, cased = (bleu_metric(references, language, lowercase) for lowercase in (True, False))
+    characters = CHRF(references=[references])
+    return Scores(
+        bleu=round(lower.corpus_score(translations, None).score, 2),
+        bleu_cased=round(cased.corpus_score(translations, None).score, 2),
+        chrf=round(characters.corpus_score(translations, None).score, 2),
+        signature=str(lower.get_signature()),
+        chrf_signature=str(characters.get_signature()),
+    )
+
+
+def bleu_metric(references: Sequence[str], language: str, lowercase: bool = True) -> BLEU:
+    """`language` only picks sacreBLEU's own tokeniser for Chinese; Japanese is scored by character."""
     tokenizer = {"zh": "zh", "ja": "char"}.get(language)
     if 2 * sum(map(has_devanagari, references)) > len(references):
         tokenizer = "intl"  # 13a would leave the danda on the last word
-    lower, cased = (BLEU(lowercase=lowercase, force=True, tokenize=tokenizer) for lowercase in (True, False))
-    return Scores(
-        bleu=round(lower.corpus_score(translations, [references]).score, 2),
-        bleu_cased=round(cased.corpus_score(translations, [references]).score, 2),
-        chrf=round(chrf(translations, references), 2),
-        signature=str(lower.get_signature()),
-    )
+    return BLEU(lowercase=lowercase, force=True, tokenize=tokenizer, references=[references])
+
+
+def signatures(results: Iterable[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    """Those that the results have, each once, with its measure's name."""
+    names = {"signature": "BLEU", "chrf_signature": "chrF"}
+    return sorted({(name, result[key]) for result in results for key, name in names.items() if key in result})
 
 
 def chrf(translations: Sequence[str], references: Sequence[str]) -> float:
