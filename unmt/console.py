@@ -5,19 +5,21 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
-from tqdm import tqdm
-
 Item = TypeVar("Item")
 
 
 class _BarFriendlyHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm  # here, as it takes a tenth of the time that a short translation does
+
         warning = "warning: " if record.levelno >= logging.WARNING else ""
         tqdm.write(warning + self.format(record), file=sys.stderr)
 
 
 def progress(lines: Iterable[Item], name: str, total: int | None = None) -> Iterable[Item]:
     """With a bar, on a terminal and once the work has proved slow."""
+    from tqdm import tqdm
+
     return tqdm(lines, name, total, unit=" lines", leave=False, disable=None, delay=1)
 
 
