@@ -15,3 +15,14 @@ def test_a_text_is_allowed_just_if_the_target_or_its_own_source_has_all_its_word
     allowed = all(speller.allows(row[:, :i], np.array([1]), row[:, i, None]) for i in range(1, row.size))
     text = "".join(c if c in "abč" else " " for piece in pieces for c in PIECES[piece].lower())
     assert allowed == (set(text.split()) <= {*known, *own})
+
+
+@given(WORDS, WORDS, st.lists(st.lists(st.integers(0, len(PIECES) - 1), min_size=3, max_size=3), min_size=2))
+def test_a_beam_and_a_whole_vocabulary_are_judged_as_single_pieces_are(known, own, rows):
+    speller = Speller.of(PIECES, known).for_sources(["", " ".join(own)])
+    history, sentences, pieces = np.array(rows), np.arange(len(rows)) % 2, np.arange(len(PIECES))
+    single = [
+        [speller.allows(history[[i]], sentences[[i]], np.array([[p]]))[0, 0] for p in pieces] for i in (0, 1)
+    ]
+    for candidates in (pieces[None], np.tile(pieces, (len(rows), 1))):
+        assert speller.allows(history, sentences, candidates)[:2].tolist() == single
