@@ -2,11 +2,14 @@ import re
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from unmt.data.copying import Copying
 from unmt.data.keeping import Keeper
 from unmt.data.orthography import Orthography
+from unmt.data.parts import PartFinder
+from unmt.data.stand_ins import NAME
 
 SOURCE = "he buys 37 pears for 12,50 at www.a.example/x 😀."
 
@@ -50,6 +53,7 @@ def test_a_changed_name_is_put_back_where_its_stand_in_went(source, expected):
 
 
 @given(st.lists(st.sampled_from(["Rosa", "Ng", "Bo Li", "sees", "7"])), st.text("park 5Rosa,", max_size=12))
+@example(["Rosa", "Bo Li", "7", "Rosa"], "5")
 def test_no_name_is_lost(tokens, output):
     translation = through(lambda line: output, " ".join(["so he sees a", *tokens]))
     assert all(name in translation for name in set(tokens) - {"sees"})
@@ -100,3 +104,39 @@ def test_no_number_is_lost(tokens, output):
         Counter(re.findall(r"\d+(?::\d+)?", text)) for text in (source, through(lambda line: output, source))
     ]
     assert not numbers[0] - numbers[1]
+
+
+def test_stand_ins_are_ranked_by_how_they_fare_in_sentences_and_tried_once():
+    calls = []
+
+    def model(lines):
+        calls.append(lines)
+        return [line.replace("hotel", "hostel") if " " in line else line for line in lines]
+
+    copying = Copying(KEEPER.source, KEEPER.target, model)
+    assert copying.stand_ins(NAME) == ["park", "hotel"]
+    assert copying.stand_ins(NAME) and len(calls) == 2
+
+
+@pytest.mark.parametrize(("unseen", "first"), [([], "he sees park"), (["Name"] * 16, "he sees Rosa")])
+def test_a_model_that_loses_unseen_names_gets_stand_ins_from_the_start(unseen, first):
+    seen = []
+
+    def model(lines):
+        seen.extend(lines)
+        return list(map(swapping_names, lines))
+
+    copying = Copying(
+        KEEPER.source, KEEPER.target, model, {"unseen": unseen, "words": ["park"], "numerals": []}
+    )
+    assert KEEPER.translate(model, ["he sees Rosa"], copying) == ["Rosa vidí on"]
+    assert seen[0] == first
+
+
+@given(
+    st.lists(st.sampled_from(["he", "He", "Hotel", "Rosa", "„Park“", "sees:", "7", "猫", "Baskets,", "A"]))
+)
+def test_the_quick_look_at_a_sentence_misses_nothing(chunks):
+    quick, thorough = (PartFinder(KEEPER.source, KEEPER.target) for _ in range(2))
+    thorough._is_plain = lambda *_: False
+    assert quick.parts(" ".join([*chunks, "now"])) == thorough.parts(" ".join([*chunks, "now"]))

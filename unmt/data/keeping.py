@@ -1,36 +1,20 @@
 """Carrying names, numbers, addresses and foreign characters through a model that might change or drop them.
 
 Where a translation has not kept them, the source is translated again with stand-ins that the model is seen to
-copy: numerals and, for names, words that both languages have. The originals then take their places.
+copy: numerals and, for names, words that both languages have. The originals then take their places. A model
+that is seen to lose unseen names gets the stand-ins from the start.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
-from unmt.data.names import find_names
+from unmt.data.copying import Copying, Translate
 from unmt.data.orthography import Orthography
-from unmt.data.stand_ins import (
-    LITERAL,
-    NAME,
-    NUMERALS,
-    TEXT,
-    Parts,
-    choose_stand_ins,
-    kept_in,
-    restore,
-    runs,
-    spaced_tokens,
-)
-from unmt.data.words import is_literal, is_punctuation, lower
+from unmt.data.parts import PartFinder
+from unmt.data.stand_ins import LITERAL, NAME, Parts, choose_stand_ins, kept_in, restore
+from unmt.data.words import lower_tokens
 
-Translate = Callable[[list[str]], list[str]]
-
-_COMPOUND = 9  # letters from which a known word at either end makes an unseen one a compound
-_TRIED_STAND_INS = 60
 _ATTEMPTS = 3  # with other stand-ins, as a model may translate or drop one
 
 
@@ -44,108 +28,71 @@ class _Attempt(NamedTuple):
 class Keeper:
     source: Orthography
     target: Orthography
+    hasty: bool = False  # give a model that copies badly one try with stand-ins, however many it loses
 
-    def translate(self, translate: Translate, sentences: list[str]) -> list[str]:
-        translations = translate(sentences)
-        sources = enumerate(map(self.parts, sentences))
-        broken = {i: parts for i, parts in sources if not kept_in(translations[i], parts)}
+    def translate(
+        self, translate: Translate, sentences: list[str], copying: Copying | None = None
+    ) -> list[str]:
+        """`copying` tells of the model behind `translate`. Without it, every sentence is first tried as it is."""
+        parted = enumerate(map(self.parts, sentences))
+        sources = {i: parts for i, parts in parted if any(kind for _, kind in parts)}
+        unseen = [i for i, parts in sources.items() if self._has_unseen(parts)] if copying else []
+        hopeless = set(unseen if copying and unseen and not copying.copies_unseen_names() else ())
+        copying = copying or Copying(self.source, self.target, translate)
+
+        translations = [""] * len(sentences)
+        tried = [i for i in range(len(sentences)) if i not in hopeless]
+        for i, text in zip(tried, translate([sentences[i] for i in tried]) if tried else [], strict=True):
+            translations[i] = text
+        broken = {i: parts for i, parts in sources.items() if not kept_in(translations[i], parts)}
         for i in [i for i, parts in broken.items() if not _has_text(parts)]:
             translations[i] = sentences[i]
             del broken[i]
-        for i, restored in self._repair(translate, broken, translations).items() if broken else ():
+        for i, restored in self._repair(translate, copying, broken, translations).items():
             translations[i] = self.target.capitalize(restored, sentences[i])
         return translations
 
-    def _repair(self, translate: Translate, broken: dict[int, Parts], first: list[str]) -> dict[int, str]:
-        has_names = any(kind == NAME for parts in broken.values() for _, kind in parts)
-        pools = {
-            LITERAL: _copied(translate, LITERAL, list(map(str, NUMERALS))),
-            NAME: _copied(translate, NAME, self._shared_words) if has_names else [],
-        }
-        best: dict[int, _Attempt] = {}
-        for number in range(_ATTEMPTS):
-            left = {kind: pool[number * len(pool) // _ATTEMPTS :] for kind, pool in pools.items()}
-            chosen = {
-                i: choose_stand_ins(parts, left, "" if number else first[i])
-                for i, parts in broken.items()
-                if not number or best[i].lost
+    def _repair(
+        self, translate: Translate, copying: Copying, broken: dict[int, Parts], first: list[str]
+    ) -> dict[int, str]:
+        kinds = {kind for parts in broken.values() for _, kind in parts}
+        # Names that outnumber their stand-ins take numerals, so those are needed for either kind.
+        pools = {kind: copying.stand_ins(kind) if kinds & {kind, NAME} else [] for kind in (LITERAL, NAME)}
+        chosen = {i: choose_stand_ins(parts, pools, first[i]) for i, parts in broken.items()}
+        best = latest = _attempt(translate, broken, chosen)
+        if self.hasty and broken and not copying.copies_unseen_names():
+            return {i: attempt.text for i, attempt in best.items()}
+        failed: dict[int, set[str]] = {i: set() for i in broken}
+        for _ in range(_ATTEMPTS - 1):
+            chosen = {}
+            for i, attempt in latest.items():
+                if attempt.lost:
+                    failed[i].update(attempt.stand_ins[text] for text in attempt.lost)
+                    left = {
+                        kind: [text for text in pool if text not in failed[i]] for kind, pool in pools.items()
+                    }
+                    chosen[i] = choose_stand_ins(broken[i], left, "")
+            latest = _attempt(translate, broken, chosen)
+            best = best | {
+                i: attempt for i, attempt in latest.items() if len(attempt.lost) < len(best[i].lost)
             }
-            for i, attempt in _attempt(translate, broken, chosen).items():
-                best[i] = min(best.get(i, attempt), attempt, key=lambda tried: len(tried.lost))
         # A stand-in that was not copied may have been translated, so the last attempt leaves it out.
         without = {
             i: tried.stand_ins | dict.fromkeys(tried.lost, "") for i, tried in best.items() if tried.lost
         }
         return {i: tried.text for i, tried in (best | _attempt(translate, broken, without)).items()}
 
-    def parts(self, sentence: str) -> Parts:
-        """Names that follow each other are one part."""
-        spaced = spaced_tokens(sentence)
-        tokens = [token for token in spaced if token != " "]
-        kinds = iter(self._kinds(tokens))
-        row = [TEXT, *(TEXT if token == " " else next(kinds) for token in spaced), TEXT]
-        joined = (
-            NAME if token == " " and row[i] == row[i + 2] == NAME else row[i + 1]
-            for i, token in enumerate(spaced)
+    def _has_unseen(self, parts: Parts) -> bool:
+        return any(
+            word not in self.target.forms for text, kind in parts if kind for word in lower_tokens(text)
         )
-        return runs(spaced, joined)
-
-    def _kinds(self, tokens: list[str]) -> list[int]:
-        """Beside a name, a capital that the word does not usually have marks one too ("Hurrikan Rosa")."""
-        kinds = list(map(self._kind, tokens, find_names(tokens, self.source, self.target)))
-        for i, token in enumerate(tokens):
-            usual = self.source.forms.get(lower(token), "")
-            unexplained = token.istitle() and not usual[:1].isupper() and (i > 0 or not usual)
-            if unexplained and kinds[i] == TEXT and NAME in kinds[max(0, i - 1) : i + 2]:
-                kinds[i] = NAME
-        return kinds
-
-    def _kind(self, token: str, is_name: bool) -> int:
-        word = lower(token)
-        if is_literal(token) or not (is_punctuation(token) or not self.source.alphabet.isdisjoint(word)):
-            return LITERAL
-        if word in self.source.forms:  # into another script, the model may have learnt to respell it
-            return NAME if is_name and not self._target_letters.isdisjoint(word) else TEXT
-        return NAME if is_name or (token[0].isupper() and not self._is_derived(word)) else TEXT
-
-    def _is_derived(self, word: str) -> bool:
-        """Whether an unseen word is a known one with another ending, or a compound of known ones."""
-        known, stem = self._sorted_words, word[: max(5, len(word) - 3)]
-        if len(word) > 5 and known[min(bisect_left(known, stem), len(known) - 1)].startswith(stem):
-            return True
-        shortest = 4 if len(word) >= _COMPOUND else 5
-        sizes = range(shortest, min(len(word) - 2, 30))
-        edges = [word[-size:] for size in sizes] + [word[:size] for size in sizes if len(word) >= _COMPOUND]
-        return any(edge in self.source.forms for edge in edges)
 
     @cached_property
-    def _sorted_words(self) -> list[str]:
-        return sorted(self.source.forms)
+    def _finder(self) -> PartFinder:
+        return PartFinder(self.source, self.target)
 
-    @cached_property
-    def _target_letters(self) -> set[str]:
-        return set(filter(str.isalpha, "".join(islice(self.target.forms, 100))))
-
-    @cached_property
-    def _shared_words(self) -> list[str]:
-        """Frequent in both languages; first those that look like names."""
-        places = {word: place for place, word in enumerate(self.target.forms)}
-        shared = [
-            (
-                not (self.target.forms[word].istitle() and word in self.target.frequent),
-                max(place, places[word]),
-                form,
-            )
-            for place, (word, form) in enumerate(self.source.forms.items())
-            if word in places and len(word) > 3 and word.isalpha()
-        ]
-        return [form for *_, form in sorted(shared)[:_TRIED_STAND_INS]]
-
-
-def _copied(translate: Translate, kind: int, texts: list[str]) -> list[str]:
-    return [
-        text for text, output in zip(texts, translate(texts), strict=True) if kept_in(output, [(text, kind)])
-    ]
+    def parts(self, sentence: str) -> Parts:
+        return self._finder.parts(sentence)
 
 
 def _has_text(parts: Parts) -> bool:

@@ -13,12 +13,16 @@ _MAX_CAPITALIZED = 2 / 3  # of a sentence's words; more is a heading, whose capi
 
 
 def find_names(tokens: Sequence[str], source: Orthography, target: Orthography) -> list[bool]:
-    words = [i for i, token in enumerate(tokens) if is_word(token)]
-    heading = sum(tokens[i][0].isupper() for i in words[1:]) > _MAX_CAPITALIZED * len(words)
+    words = [i for i, token in enumerate(tokens) if token.isalpha() or is_word(token)]
+    capitalized = [i for i in words if tokens[i][0].isupper()]
+    heading = sum(i > words[0] for i in capitalized) > _MAX_CAPITALIZED * len(words)
 
     def is_name(i: int) -> bool:
         word = lower(tokens[i])
-        in_source, in_target = (side.forms.get(word, "")[:1].isupper() for side in (source, target))
+        in_source, in_target = (
+            source.forms.get(word, "")[:1].isupper(),
+            target.forms.get(word, "")[:1].isupper(),
+        )
         if word in source.frequent and in_source:  # as a weekday or a country is, which the lexicon can judge
             return in_target and word in target.frequent
         if in_target and (in_source or word not in source.forms):
@@ -26,7 +30,10 @@ def find_names(tokens: Sequence[str], source: Orthography, target: Orthography) 
         starts_sentence = i == words[0] or tokens[i - 1] in '"„“«»:'
         return not (source.capitalizes_nouns or heading or starts_sentence)
 
-    return [token[0].isupper() and is_word(token) and is_name(i) for i, token in enumerate(tokens)]
+    names = [False] * len(tokens)
+    for i in capitalized:
+        names[i] = is_name(i)
+    return names
 
 
 def tokens_to_copy(tokens: Sequence[str], source: Orthography, target: Orthography) -> list[bool]:

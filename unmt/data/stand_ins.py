@@ -10,6 +10,8 @@ TEXT, LITERAL, NAME = range(3)
 Parts = list[tuple[str, int]]  # consecutive stretches of a text, each of one of those kinds
 
 NUMERALS = range(13, 100)  # that may stand in; models spell smaller ones out
+_SHORTEST_STEM = 4  # letters
+_GLUE = "\b"  # for the spaces inside a name, so that no other part is put there
 
 
 def spaced_tokens(text: str) -> list[str]:
@@ -17,12 +19,18 @@ def spaced_tokens(text: str) -> list[str]:
 
 
 def runs(tokens: Sequence[str], kinds: Iterable[int]) -> Parts:
-    grouped = groupby(zip(tokens, kinds, strict=True), lambda pair: pair[1])
-    return [("".join(token for token, _ in run), kind) for kind, run in grouped]
+    parts, start = [], 0
+    for kind, run in groupby(kinds):
+        end = start + len(list(run))
+        parts.append(("".join(tokens[start:end]), kind))
+        start = end
+    return parts
 
 
 def kept_in(translation: str, source: Parts) -> bool:
     """Whether a translation has the source's literals, in any digits, and its names in any form."""
+    if not translation:
+        return not any(kind for _, kind in source)
     wanted = Counter(_ascii_digits(text) for text, kind in source if kind == LITERAL)
     found = Counter(_ascii_digits(text) for text, kind in _slots(translation) if kind) if wanted else wanted
     names = [name for text, kind in source if kind == NAME for name in lower_tokens(text)]
@@ -60,18 +68,18 @@ def restore(translation: str, source: Parts, stand_ins: Mapping[str, str]) -> tu
             if (slot := next((i for i in slots if slots[i] == _ascii_digits(stand_ins[text])), None)) is None:
                 missing.append((text, offset / max(1, length - len(text))))
             else:
-                texts[slot] = text
+                texts[slot] = text.replace(" ", _GLUE)
                 del slots[slot]
         offset += len(text)
     lost = [text for text, _ in missing]
     for slot in slots:
-        texts[slot] = missing.pop(0)[0] if missing else "\0"
+        texts[slot] = missing.pop(0)[0].replace(" ", _GLUE) if missing else "\0"
     result = "".join(texts).replace(" \0", "").replace("\0", "")
     end = len(result) - (len(result) > 0 and is_punctuation(result[-1]))
     words = result[:end].split()
     for text, place in reversed([(text, round(share * len(words))) for text, share in missing]):
         words.insert(place, text)
-    return lost, " ".join(words) + result[end:]
+    return lost, " ".join(words).replace(_GLUE, " ") + result[end:]
 
 
 def _ascii_digits(text: str) -> str:
@@ -80,16 +88,18 @@ def _ascii_digits(text: str) -> str:
 
 def _is_form_of(word: str, name: str) -> bool:
     """Whether the two differ in an ending at most: a changed last letter, or up to three more."""
-    stem = max(4, min(len(word), len(name)) - 1, max(len(word), len(name)) - 3)
+    stem = max(_SHORTEST_STEM, min(len(word), len(name)) - 1, max(len(word), len(name)) - 3)
     return word[:stem] == name[:stem]
 
 
-def _slots(translation: str, words: Iterable[str] = ()) -> Parts:
+def _slots(translation: str, words: Sequence[str] = ()) -> Parts:
     """The places of its literals and of the stand-ins `words`, which are put back in their plain form."""
-    tokens = spaced_tokens(translation)
-    plain = [next((w for w in words if _is_form_of(lower(token), lower(w))), None) for token in tokens]
-    kinds = (
-        NAME if word else LITERAL if is_literal(token) else TEXT
-        for token, word in zip(tokens, plain, strict=True)
-    )
-    return runs([word or token for token, word in zip(tokens, plain, strict=True)], kinds)
+    beginnings = {lower(word)[:_SHORTEST_STEM] for word in words}
+    tokens, kinds = spaced_tokens(translation), []
+    for i, token in enumerate(tokens):
+        kind = TEXT if token == " " or not is_literal(token) else LITERAL
+        if beginnings and token != " " and (form := lower(token))[:_SHORTEST_STEM] in beginnings:
+            word = next((word for word in words if _is_form_of(form, lower(word))), None)
+            tokens[i], kind = (word, NAME) if word else (token, kind)
+        kinds.append(kind)
+    return runs(tokens, kinds)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import permutations
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from unmt.data.batching import batches_by_length
+from unmt.data.copying import Copying
 from unmt.data.keeping import Keeper
 from unmt.data.speller import Speller
 from unmt.data.stand_ins import kept_in
@@ -31,6 +32,8 @@ class NeuralTranslator(Translator):
     tokens: int = 16_000  # source tokens times beam in one batch
     faithful: bool = True  # write known words only, and keep names and numbers
     _spellers: dict[str, Speller] = field(default_factory=dict, repr=False)
+    # By direction, what the network was found to copy. None while its weights may still change.
+    _copied: dict[tuple[str, str], dict[str, list[str]]] | None = field(default=None, repr=False)
 
     @property
     def directions(self) -> list[tuple[str, str]]:
@@ -40,7 +43,7 @@ class NeuralTranslator(Translator):
     def load(cls, folder: Path) -> Self:
         network = Network.load(folder)
         network.model.to("cuda" if torch.cuda.is_available() else "cpu")
-        return cls(network, **json.loads((folder / "decoding.json").read_bytes()))
+        return cls(network, **json.loads((folder / "decoding.json").read_bytes()), _copied={})
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
@@ -59,11 +62,19 @@ class NeuralTranslator(Translator):
         return {(src, tgt): Keeper(orthographies[src], orthographies[tgt]) for src, tgt in self.directions}
 
     def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
-        def best(lines: list[str]) -> list[str]:
-            return [found[0] for found in self._candidates(lines, src, tgt, keep=1)]
+        best, keeper = partial(self._best, src, tgt), self.keepers[src, tgt]
+        copying = self.copying(src, tgt)
+        found = keeper.translate(best, sentences, copying) if self.faithful else best(sentences)
+        return list(map(keeper.target.write_digits, found))
 
-        translations = self.keepers[src, tgt].translate(best, sentences) if self.faithful else best(sentences)
-        return list(map(self.network.vocabulary.orthographies[tgt].write_digits, translations))
+    def copying(self, src: str, tgt: str) -> Copying:
+        """Tried with greedy search, so that it is quick and the same for any beam."""
+        keeper, greedy = self.keepers[src, tgt], partial(self.with_beam(1)._best, src, tgt)
+        found = {} if self._copied is None else self._copied.setdefault((src, tgt), {})
+        return Copying(keeper.source, keeper.target, greedy, found)
+
+    def _best(self, src: str, tgt: str, sentences: list[str]) -> list[str]:
+        return [found[0] for found in self._candidates(sentences, src, tgt, keep=1)]
 
     def faithful_candidates(self, sentences: list[str], src: str, tgt: str) -> list[list[str]]:
         """Those of each sentence's beam that keep its names and numbers."""
