@@ -3,7 +3,6 @@
 import ast
 import json
 import pickle
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +14,9 @@ from unmt.translators import folder
 from unmt.translators.pivot import PivotTranslator
 
 
-def unpack(name, where):
-    with tarfile.open(Path(__file__).parent / "format1" / f"{name}.tar.xz") as file:
-        file.extractall(where, filter="data")
-    return where
-
-
 @pytest.fixture
-def nested(tmp_path):
-    legs = [unmt.load(unpack(name, tmp_path / name)) for name in ("neural", "phrase_based")]
+def nested(stored, tmp_path):
+    legs = [unmt.load(stored(f"format1/{name}")) for name in ("neural", "phrase_based")]
     folder.save(PivotTranslator(*legs), tmp_path / "model")
     return tmp_path / "model"
 
@@ -66,12 +59,12 @@ class Toucher:
 
 
 @pytest.mark.parametrize("as_array", [True, False])
-def test_a_pickle_in_place_of_an_array_is_not_run(tmp_path, as_array):
-    model, payload = unpack("phrase_based", tmp_path / "model"), Toucher(tmp_path / "ran")
+def test_a_pickle_in_place_of_an_array_is_not_run(stored, tmp_path, as_array):
+    model, payload = stored("format1/phrase_based"), Toucher(tmp_path / "ran")
     for path in model.rglob("*.npy"):
         np.save(path, np.array([payload])) if as_array else path.write_bytes(pickle.dumps(payload))
     (model / folder.INDEX).write_text(json.dumps({"format": 1, "kind": "phrase_based", "files": {}}))
-    with pytest.raises(UserError, match="model is damaged"):
+    with pytest.raises(UserError, match=f"{model.name} is damaged"):
         unmt.load(model)
     assert not (tmp_path / "ran").exists()
 

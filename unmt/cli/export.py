@@ -1,13 +1,15 @@
 """`unmt export`: write a model in another tool's format."""
 
 import argparse
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+from unmt.cli.translate import chosen_directions
 from unmt.errors import UserError
-from unmt.smt.moses import export_model
-from unmt.translators.folder import load
-from unmt.translators.phrase_based import PhraseBasedTranslator
+from unmt.extras import require
+from unmt.translators.folder import load, record_supervision, supervision_of
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -15,14 +17,65 @@ def main(arguments: Sequence[str]) -> None:
         prog="unmt export", description="Write a model in another tool's format."
     )
     parser.add_argument("model", type=Path, help="a model folder")
-    parser.add_argument("output", type=Path, help="a new folder; it gets a subfolder per direction")
-    parser.add_argument("--format", choices=["moses"], required=True)
+    parser.add_argument("output", type=Path, help="a new or empty folder")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        required=True,
+        help="ctranslate2 for a network, moses for a phrase-based model",
+    )
+    parser.add_argument(
+        "--quantization",
+        choices=["float32", "int8"],
+        help="of CTranslate2's weights (default: float32); int8 is smaller and quicker",
+    )
+    parser.add_argument("--from", dest="src", metavar="LANGUAGE", help="only the directions from this one")
+    parser.add_argument("--to", dest="tgt", metavar="LANGUAGE", help="only the directions into this one")
     options = parser.parse_args(arguments)
+    with _new_folder(options.output):
+        written = FORMATS[options.format](options)
+    print(*written, sep="\n")
 
-    translator = load(options.model)
-    if not isinstance(translator, PhraseBasedTranslator):
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[None]:
+    """A failure leaves it as it was: empty, or not there."""
+    existed = folder.exists()
+    if existed and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} is not an empty folder")
+    folder.mkdir(parents=True, exist_ok=existed)
+    try:
+        yield
+    except BaseException:
+        for path in list(folder.iterdir()) if existed else [folder]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        raise
+
+
+def _ctranslate2(options: argparse.Namespace) -> list[Path]:
+    require("ctranslate2", "--format ctranslate2")
+    model = load(options.model)
+    pairs = chosen_directions(model, options.src, options.tgt)
+    from unmt.translators.export import export  # here, as it imports torch
+
+    written = export(model, options.output, pairs, options.quantization or "float32")
+    record_supervision(options.output, supervision_of(options.model))
+    return written
+
+
+def _moses(options: argparse.Namespace) -> list[Path]:
+    from unmt.smt.moses import export_model  # here, as they import Numba
+    from unmt.translators.phrase_based import PhraseBasedTranslator
+
+    if options.quantization:
+        raise UserError("--quantization is for --format ctranslate2")
+    model = load(options.model)
+    if not isinstance(model, PhraseBasedTranslator):
         raise UserError(f"{options.model} is not a phrase-based model, which --format moses needs")
-    if options.output.exists() and any(options.output.iterdir()):
-        raise UserError(f"{options.output} is not empty")
-    for (src, tgt), model in translator.models.items():
-        print(export_model(model, options.output / f"{src}-{tgt}", translator.search.table_limit))
+    return [
+        export_model(model.models[src, tgt], options.output / f"{src}-{tgt}", model.search.table_limit)
+        for src, tgt in chosen_directions(model, options.src, options.tgt)
+    ]
+
+
+FORMATS = {"ctranslate2": _ctranslate2, "moses": _moses}

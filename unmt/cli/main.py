@@ -15,7 +15,7 @@ COMMANDS = {
     "evaluate": "score a model on a test set; task=probe probes an encoder, task=mine mines sentence pairs",
     "translate": "translate standard input, line by line",
     "classify": "label standard input with a classifier, line by line",
-    "export": "write a phrase-based model in Moses' formats",
+    "export": "write a network for CTranslate2, or a phrase-based model for Moses",
     "cache": "list the cached stages, or prune them",
 }
 

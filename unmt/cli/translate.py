@@ -9,6 +9,7 @@ from pathlib import Path
 
 from unmt.data.text import Encoding, decode_lines, read_raw_lines
 from unmt.errors import UserError
+from unmt.translators.base import Translator
 from unmt.translators.folder import load
 
 Translate = Callable[[Iterable[str]], Iterable[str]]
@@ -67,17 +68,20 @@ def _model_folder(options: argparse.Namespace) -> Translate:
         raise UserError("--tokenized, --scores and --nbest are for a moses.ini; unmt export writes one")
     if options.beam:
         translator = translator.with_beam(options.beam)
-    # Either language may be left out where only one direction fits.
-    fitting = [
-        (a, b) for a, b in translator.directions if options.src in (a, None) and options.tgt in (b, None)
-    ]
-    if len(fitting) != 1:
+    [(src, tgt)] = chosen_directions(translator, options.src, options.tgt, just_one=True)
+    return partial(translator.stream, src=src, tgt=tgt)
+
+
+def chosen_directions(
+    translator: Translator, src: str | None, tgt: str | None, just_one: bool = False
+) -> list[tuple[str, str]]:
+    """Those that fit `--from` and `--to`, either of which may be left out."""
+    fitting = [(a, b) for a, b in translator.directions if src in (a, None) and tgt in (b, None)]
+    if not fitting or (just_one and len(fitting) > 1):
         known = " or ".join(f"--from {a} --to {b}" for a, b in translator.directions)
-        asked = " ".join(
-            f"{flag} {code}" for flag, code in (("--from", options.src), ("--to", options.tgt)) if code
-        )
+        asked = " ".join(f"{flag} {code}" for flag, code in (("--from", src), ("--to", tgt)) if code)
         raise UserError(f"{asked or 'no direction given'}: this model translates {known}")
-    return partial(translator.stream, src=fitting[0][0], tgt=fitting[0][1])
+    return fitting
 
 
 def _moses(options: argparse.Namespace) -> Translate:

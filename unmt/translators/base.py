@@ -54,14 +54,14 @@ class Translator(ABC):
     def stream(self, lines: Iterable[str], src: str, tgt: str) -> Iterator[str]:
         """One translation per line, in order and in bounded memory. Blank lines stay blank."""
         self.check_direction(src, tgt)
-        return (line for chunk in _chunks(lines) for line in self._translate_lines(chunk, src, tgt))
+        return (line for chunk in _chunks(lines) for line in self.translate_lines(chunk, src, tgt))
 
     def check_direction(self, src: str, tgt: str) -> None:
         if (src, tgt) not in self.directions:
             known = ", ".join(f"{a} to {b}" for a, b in self.directions)
             raise UserError(f"this model cannot translate {src} to {tgt}; it translates {known}")
 
-    def _translate_lines(self, lines: list[str], src: str, tgt: str) -> list[str]:
+    def translate_lines(self, lines: list[str], src: str, tgt: str) -> list[str]:
         def settled(text: str) -> bool:
             return self.fits(text) or not has_words(text)
 

@@ -14,6 +14,8 @@ FORMAT = 2
 INDEX = "unmt.json"
 KINDS = {  # imported on demand, so that a phrase-based model never loads torch
     "classifier": "unmt.translators.classifier:Classifier",
+    "ctranslate2": "unmt.translators.exported:ExportedTranslator",
+    "directions": "unmt.translators.directions:Directions",
     "hybrid": "unmt.translators.hybrid:HybridTranslator",
     "language_model": "unmt.translators.network:Network",
     "neural": "unmt.translators.neural:NeuralTranslator",
@@ -31,6 +33,11 @@ def save(model: Savable, folder: Path) -> None:
     kind = {name: kind for kind, name in KINDS.items()}[f"{type(model).__module__}:{type(model).__name__}"]
     folder.mkdir(parents=True, exist_ok=True)
     model.save(folder)
+    write_index(folder, kind)
+
+
+def write_index(folder: Path, kind: str) -> None:
+    """The last step in writing a model: without it, the folder does not load."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     named = {path.relative_to(folder).as_posix(): path for path in files}
     index = {
@@ -92,6 +99,7 @@ def record_supervision(folder: Path, supervision: list[str]) -> None:
     index["supervision"] = supervision
     for nested in folder.glob(f"*/{INDEX}"):
         record_supervision(nested.parent, supervision)
+    for nested in folder.glob(f"*/**/{INDEX}"):
         name = nested.relative_to(folder).as_posix()
         index["files"][name], index["xxh3"][name] = nested.stat().st_size, _checksum(nested)
     (folder / INDEX).write_text(json.dumps(index, indent=2))
@@ -107,6 +115,12 @@ def load(folder: str | Path) -> Translator:
         )
     if kind == "classifier":
         raise UserError(f"{folder} is a classifier, which cannot translate; use unmt classify")
+    return load_unchecked(folder)
+
+
+def load_unchecked(folder: Path) -> Translator:
+    """Without the checksums, as for a nested model, whose files were checked with those of the folder around it."""
+    kind = read_index(folder)["kind"]
     try:
         return resolve_name(KINDS[kind]).load(folder)
     except (ValueError, KeyError, TypeError) as error:  # with no checksum to show it, or a matching one

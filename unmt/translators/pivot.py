@@ -28,7 +28,7 @@ class PivotTranslator(Translator):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(*(model_folder.load(folder / name) for name in LEGS))
+        return cls(*(model_folder.load_unchecked(folder / name) for name in LEGS))
 
     def save(self, folder: Path) -> None:
         for name in LEGS:

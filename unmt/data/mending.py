@@ -1,0 +1,87 @@
+"""Known words only, for a search that cannot be steered: a made-up word is changed once it has been written.
+
+Its place goes to the word that begins most like it, among those of the target text and the source sentence. The
+`Speller` would have kept the same beginning, but let the network choose the rest.
+"""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterable
+from functools import cached_property, lru_cache
+from itertools import count
+
+from unmt.data.speller import RUN
+from unmt.data.words import lower
+
+REMEMBERED = 1 << 16
+
+
+class Mender:
+    def __init__(self, words: Collection[str]) -> None:
+        """`words` are lower-cased, and go from the most frequent down."""
+        self._words = words
+        self._unknown = lru_cache(REMEMBERED)(self._unknown_in)
+        self._completed = lru_cache(REMEMBERED)(self._most_frequent_with)
+
+    def choose(self, translations: Iterable[str], source: str) -> str:
+        """The first of those with the fewest made-up words, mended."""
+        fewest: tuple[str, set[str]] | None = None
+        own: list[str] = []
+        for translation in translations:
+            made_up = set().union(*map(self._unknown, translation.split()))
+            if made_up:
+                own = own or RUN.findall(lower(source))
+                made_up.difference_update(own)
+            if not made_up:
+                return translation
+            if not fewest or len(made_up) < len(fewest[1]):
+                fewest = translation, made_up
+        assert fewest
+        translation, made_up = fewest
+        return " ".join(
+            chunk
+            if made_up.isdisjoint(self._unknown(chunk))
+            else RUN.sub(
+                lambda run: self._nearest(run[0], own) if lower(run[0]) in made_up else run[0], chunk
+            )
+            for chunk in translation.split()
+        )
+
+    def _unknown_in(self, chunk: str) -> list[str]:
+        if (word := lower(chunk)) in self._words:
+            return []
+        return [run for run in RUN.findall(word) if run not in self._words and run not in self._ranks]
+
+    def _nearest(self, written: str, own: list[str]) -> str:
+        word = lower(written)
+        place = bisect_left(self._sorted, word)
+        shared = max(_shared(word, near) for near in self._sorted[max(0, place - 1) : place + 1])
+        if copies := [other for other in own if other.startswith(word[: shared + 1])]:
+            nearest = max(copies, key=lambda other: _shared(word, other))
+        else:
+            nearest = self._completed(word[:shared]) if shared else word
+        shared = _shared(word, nearest)
+        ending = nearest[shared:]
+        return written[:shared] + (ending.upper() if written.isupper() else ending)
+
+    def _most_frequent_with(self, start: str) -> str:
+        first, last = (bisect_left(self._sorted, start + after) for after in ("", chr(0x10FFFF)))
+        return min(self._sorted[first:last], key=self._ranks.__getitem__)
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        runs = dict.fromkeys(RUN.findall(" ".join(self._words)))
+        return dict(zip(runs, count()))
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._ranks) or [""]
+
+
+def _shared(word: str, other: str) -> int:
+    """How many of their first letters."""
+    size = 0
+    for a, b in zip(word, other, strict=False):
+        if a != b:
+            break
+        size += 1
+    return size

@@ -1,0 +1,129 @@
+"""Writing a model as folders that CTranslate2 loads, one per direction, and that are model folders of ours too."""
+
+import json
+import logging
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import sentencepiece
+
+from unmt.data.orthography import Orthography
+from unmt.data.subwords import FILE as SUBWORDS
+from unmt.data.subwords import SentencePieces
+from unmt.data.vocabulary import Vocabulary
+from unmt.errors import UserError
+from unmt.models.bert import Bert
+from unmt.models.transformer import Transformer
+from unmt.translators import directions
+from unmt.translators.base import Translator
+from unmt.translators.conversion import convert
+from unmt.translators.exported import ExportedTranslator, Settings
+from unmt.translators.folder import write_index
+from unmt.translators.hybrid import HybridTranslator
+from unmt.translators.neural import NeuralTranslator
+from unmt.translators.pivot import LEGS, PivotTranslator
+
+TRUECASED = 50_000  # the most frequent words, whose first capital `source.spm` takes off
+
+log = logging.getLogger(__name__)
+
+
+def export(
+    model: Translator, folder: Path, pairs: Sequence[tuple[str, str]], quantization: str
+) -> list[Path]:
+    """Write these directions into an empty folder. Returns the folders for CTranslate2."""
+    folder.mkdir(exist_ok=True)
+    if isinstance(model, PivotTranslator):
+        return _export_pivot(model, folder, pairs, quantization)
+    if isinstance(model, HybridTranslator):
+        model, pairs = model.neural, _neural_directions(model, pairs)
+    if isinstance(model, ExportedTranslator | directions.Directions):
+        raise UserError("this model is exported already; start from the one that was trained")
+    if not isinstance(model, NeuralTranslator):
+        raise UserError("--format ctranslate2 is for a network; a phrase-based model takes --format moses")
+    if len(pairs) == 1:
+        _export_direction(model, folder, *pairs[0], quantization)
+        return [folder]
+    for pair in pairs:
+        export(model, directions.subfolder(folder, *pair), [pair], quantization)
+    (folder / directions.FILE).write_text(json.dumps(pairs))
+    write_index(folder, "directions")
+    return [directions.subfolder(folder, *pair) for pair in pairs]
+
+
+def _export_pivot(
+    model: PivotTranslator, folder: Path, pairs: Sequence[tuple[str, str]], quantization: str
+) -> list[Path]:
+    steps = [step for pair in pairs for step in model.routes[pair]]
+    legs = {name: getattr(model, name) for name in LEGS}
+    needed = {name: sorted({step[1:] for step in steps if step[0] is leg}) for name, leg in legs.items()}
+    if not all(needed.values()):  # nothing goes through the pivot
+        return export(steps[0][0], folder, pairs, quantization)
+    written = [
+        path for name in LEGS for path in export(legs[name], folder / name, needed[name], quantization)
+    ]
+    write_index(folder, "pivot")
+    return written
+
+
+def _neural_directions(model: HybridTranslator, pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Those that the hybrid uses its network for."""
+    used = [
+        (src, tgt)
+        for src, tgt in pairs
+        if (src, tgt) in model.neural.directions and (model.trust is None or model.trust.get(src))
+    ]
+    unused = " or ".join(f"{src} to {tgt}" for src, tgt in pairs if (src, tgt) not in used)
+    if not used:
+        raise UserError(
+            f"this hybrid does not use its network for {unused}; export its subfolder phrase_based with "
+            "--format moses, or its subfolder neural all the same"
+        )
+    if unused:
+        log.warning("%s is left out, as the hybrid does not use its network for it", unused)
+    log.warning(
+        "only the hybrid's network is exported, so translations will be those of its subfolder neural"
+    )
+    return used
+
+
+def _export_direction(model: NeuralTranslator, folder: Path, src: str, tgt: str, quantization: str) -> None:
+    network, vocabulary = model.network.model, model.network.vocabulary
+    if not isinstance(network, Transformer):
+        raise UserError("CTranslate2 runs Transformers only, and this model is a GRU")
+    if isinstance(network, Bert) or not isinstance(vocabulary.subwords, SentencePieces):
+        raise UserError("this model was started from a hub encoder, whose layout CTranslate2 does not have")
+    numbers = map(vocabulary.languages.index, (src, tgt))
+    convert(network, vocabulary.subwords.names, next(numbers), next(numbers), quantization).save(str(folder))
+    Vocabulary(vocabulary.subwords, {code: vocabulary.orthographies[code] for code in (src, tgt)}).save(
+        folder
+    )
+    (folder / "source.spm").write_bytes(
+        _truecasing((folder / SUBWORDS).read_bytes(), vocabulary.orthographies[src])
+    )
+    Settings(src, tgt, quantization, model.longest, model.faithful).save(folder)
+    if model.faithful:
+        exported = ExportedTranslator.load(folder)
+        exported.copying().complete()
+        exported.runtime.settings.save(folder)
+    write_index(folder, "ctranslate2")
+
+
+def _truecasing(subwords: bytes, orthography: Orthography) -> bytes:
+    """A SentencePiece model that also takes the capital off the first word, as `Orthography.truecase` does.
+
+    Its rules know no start of a text, but a match uses up what it reads. So a rule takes each capital that
+    follows a space together with that space, and only the first word is left for the rules on words.
+    """
+    titles = [word.title() for word in islice(orthography.forms, TRUECASED) if word.isalpha()]
+    rules = {f"{title}{after}": f"{orthography.truecase(title)}{after}" for title in titles for after in " ,"}
+    rules |= {f" {title[0]}": f"\u2581{title[0]}" for title in titles if title[0].isupper()}
+    changes = [(text, new) for text, new in rules.items() if text != new]
+    if not changes:  # as in a script without capitals
+        return subwords
+    sentencepiece.set_min_log_level(2)
+    normalizer = sentencepiece.SentencePieceNormalizer(
+        norm_map=changes, add_dummy_prefix=True, escape_whitespaces=True, remove_extra_whitespaces=True
+    )
+    return subwords + normalizer.serialized_model_proto()  # protocol buffers merge when put end to end
