@@ -1,8 +1,8 @@
 """Training steps beside XLM's, with the same model, batches, objectives and Adam, through our real training loop.
 
-The text is random pieces, as an untrained network does the same work on any. Neither may end a sentence, so both
-back-translate up to XLM's length limit. We get nothing from our usual savings of finished sentences and of one
-language's subwords.
+The text is random pieces, as an untrained network does the same work on any. Each language uses two thirds of them,
+as in Multi30k. Neither network may end a sentence, so both back-translate up to XLM's length limit, and we gain nothing
+from dropping finished sentences.
 """
 
 import time
@@ -54,6 +54,12 @@ class Work:
     warm_up: int  # rounds
     rounds: int
 
+    @property
+    def used(self) -> np.ndarray:
+        """[languages, pieces]"""
+        pieces = np.arange(self.pieces)
+        return (pieces % 3 != np.arange(len(LANGUAGES))[:, None]) | (pieces < len(SPECIALS))
+
     def clock(self) -> float:
         if self.device == "cpu":
             return time.process_time()
@@ -64,9 +70,9 @@ class Work:
         """Seconds per round."""
         rng, corpora = np.random.default_rng(0), {}
         with TemporaryDirectory() as folder:
-            for language in LANGUAGES:
+            for language, used in zip(LANGUAGES, self.used, strict=True):
                 lengths = rng.lognormal(np.log(self.length), 0.4, 50_000).astype(int).clip(1, MAX_PIECES)
-                values = rng.integers(len(SPECIALS), self.pieces, lengths.sum(), np.int32)
+                values = rng.choice(np.flatnonzero(used)[len(SPECIALS) :], lengths.sum()).astype(np.int32)
                 corpora[language] = Ragged(values, offsets_of(lengths))
                 corpora[language].save(Path(folder) / language)
             system, stream = self._system([Path(folder) / language for language in LANGUAGES])
@@ -80,6 +86,7 @@ class Work:
         if not self.shape.decoder_layers:
             stream = LmStream(LmObjectives("mlm", STREAM), files, [], self.pieces, plan.tokens, 1)
             return XlmSystem(model, plan, stream, LANGUAGES, []), stream
+        model.allowed.copy_(torch.from_numpy(self.used))
         model.output_bias.data[END] = NEVER_ENDS
         subwords = SimpleNamespace(starts_word=np.ones(self.pieces, bool))
         network = SimpleNamespace(

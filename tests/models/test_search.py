@@ -91,3 +91,9 @@ def test_search_writes_only_words_that_the_speller_knows(model, beam):
 def test_the_best_scores_are_found_group_by_group(size, k):
     scores = torch.randn(50, size, generator=torch.Generator().manual_seed(0))
     assert all(map(torch.equal, _best(scores, k), scores.topk(min(k, size))))
+
+
+def test_a_repeated_source_scores_its_targets_as_it_does_alone(model):
+    sources, targets = SOURCES.take([3, 1, 3, 3, 0, 1]), SOURCES.take(range(6))
+    alone = [log_probabilities(model, sources.take([i]), 0, targets.take([i]), 1)[0] for i in range(6)]
+    assert log_probabilities(model, sources, 0, targets, 1) == pytest.approx(alone, rel=1e-4)

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from unmt.models.architecture import Architecture
+from unmt.models.linear import Linear
 from unmt.models.packed import Packed
 
 
@@ -44,9 +45,9 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.query = nn.Linear(width, width)
-        self.key_value = nn.Linear(width, 2 * width)
-        self.output = nn.Linear(width, width)
+        self.query = Linear(width, width)
+        self.key_value = Linear(width, 2 * width)
+        self.output = Linear(width, width)
 
     def forward(
         self, states: Tensor, layout: Packed, keys_values: Tensor, mask: Tensor | None, causal: bool = False
@@ -80,7 +81,7 @@ class Layer(nn.Module):
         self.attention = Attention(shape.width, shape.heads)
         self.attention_norm = layer_norm(shape)
         self.feed_forward = nn.Sequential(
-            nn.Linear(shape.width, shape.feed_forward), nn.GELU(), nn.Linear(shape.feed_forward, shape.width)
+            Linear(shape.width, shape.feed_forward), nn.GELU(), Linear(shape.feed_forward, shape.width)
         )
         self.feed_forward_norm = layer_norm(shape)
 

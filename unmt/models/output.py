@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from unmt.models.linear import linear
+
 BLOCK = {"cpu": 1 << 20, "cuda": 1 << 27}  # logits at a time: what stays in a CPU's cache, or fills a GPU
 
 
@@ -25,7 +27,7 @@ class OutputLayer:
         return OutputLayer(pieces, weight.index_select(0, pieces), bias.index_select(0, pieces))
 
     def __call__(self, states: Tensor) -> Tensor:
-        return F.linear(states, self.weight, self.bias)
+        return linear(states, self.weight, self.bias)
 
     def loss(self, states: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         """Cross-entropy summed over states [N, D], whose targets [N] must be among `pieces`."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from unmt.data.noise import uniform
-from unmt.data.ragged import Ragged
+from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.speller import Speller
 from unmt.data.subwords import END, POSITIONS, START
 from unmt.models.base import Seq2Seq
@@ -25,6 +25,20 @@ def encode(model: Seq2Seq, sources: Ragged, src: int) -> tuple[Tensor, Packed]:
     """The encoder's states, and their layout."""
     source = Packed.of(sources.appended(END), src, model.device)
     return model.encode(source), source
+
+
+def _encode_repeated(model: Seq2Seq, sources: Ragged, src: int) -> tuple[Tensor, Packed]:
+    """As `encode`, but equal sources are read once."""
+    _, firsts, numbers = np.unique(
+        [str(row.tolist()) for row in sources], return_index=True, return_inverse=True
+    )
+    distinct = sources.take(firsts)
+    memory, read = encode(model, distinct, src)
+    places = (
+        Ragged(np.arange(read.size, dtype=np.int32), offsets_of(distinct.lengths + 1)).take(numbers).values
+    )
+    source = Packed.of(sources.appended(END), src, model.device)
+    return memory[upload(np.resize(places, len(source.tokens)), model.device)], source
 
 
 def _predict(
@@ -54,7 +68,7 @@ def log_probabilities(
     model: Seq2Seq, sources: Ragged, src: int, targets: Ragged, tgt: int
 ) -> NDArray[np.float64]:
     """Of each target given its source."""
-    states, expected = _predict(model, *encode(model, sources, src), targets, tgt)
+    states, expected = _predict(model, *_encode_repeated(model, sources, src), targets, tgt)
     layer = model.output_layer(tgt)
     columns = torch.searchsorted(layer.pieces, expected).clamp_(max=len(layer.pieces) - 1)
     blocks = zip(states.split(512), columns.split(512), strict=True)

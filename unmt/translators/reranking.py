@@ -1,11 +1,11 @@
 """Choosing among a network's and a phrase-based model's translations (after Marie and Fujita 2018).
 
-The network scores each candidate in both directions, as far as it has earned trust, and the phrase-based model
+The network scores the candidates in both directions, as far as it has earned trust, and the phrase-based model
 votes with the expected overlap with its own n-best list. The weights are constants: tuning needs references.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from unmt.translators.neural import NeuralTranslator
 from unmt.translators.phrase_based import PhraseBasedTranslator
 
 PHRASE_CANDIDATES = 16
+SHORTLIST = 4  # candidates that are also scored in the reverse direction, which costs the most
 LM_WEIGHT, WORD_BONUS = 0.3, 2.0  # beside the network's two log-probabilities
 CONSENSUS_WEIGHT = 2.0  # per source word piece
 USELESS, RELIABLE = 0.4, 0.6  # of `explained_share`; trust grows from 0 to 1 between them
@@ -58,17 +59,25 @@ def rerank(
     pairs = [(source, text) for source, texts in zip(sentences, lists, strict=True) for text in texts]
     tokens = [lower_tokens(text) for _, text in pairs]
     scores = neural.log_probabilities(pairs, src, tgt)[0]
-    if (tgt, src) in neural.directions:
-        scores += neural.log_probabilities([pair[::-1] for pair in pairs], tgt, src)[0]
     scores += LM_WEIGHT * phrase_based.models[src, tgt].lm.score(tokens)
     scores += WORD_BONUS * np.array(list(map(len, tokens)))
 
-    pieces = neural.network.vocabulary.encode(sentences, src).lengths + 1
-    by_sentence = np.split(trust * scores, np.cumsum(list(map(len, lists)))[:-1])
+    pieces, shortlists = neural.network.vocabulary.encode(sentences, src).lengths + 1, []
+    for texts, own, size, votes in zip(lists, _split(trust * scores, lists), pieces, voters, strict=True):
+        totals = own + CONSENSUS_WEIGHT * size * _consensus(texts, votes)
+        shortlists.append({texts[i]: totals[i] for i in np.argsort(-totals, kind="stable")[:SHORTLIST]})
+
+    pairs = [(text, source) for source, texts in zip(sentences, shortlists, strict=True) for text in texts]
+    scores = np.array([total for texts in shortlists for total in texts.values()])
+    if (tgt, src) in neural.directions:
+        scores += trust * neural.log_probabilities(pairs, tgt, src)[0]
     return [
-        texts[np.argmax(own + CONSENSUS_WEIGHT * size * _consensus(texts, votes))]
-        for texts, own, size, votes in zip(lists, by_sentence, pieces, voters, strict=True)
+        list(texts)[own.argmax()] for texts, own in zip(shortlists, _split(scores, shortlists), strict=True)
     ]
+
+
+def _split(scores: NDArray[np.float64], lists: Sequence[Sized]) -> list[NDArray[np.float64]]:
+    return np.split(scores, np.cumsum(list(map(len, lists)))[:-1])
 
 
 def _consensus(texts: Sequence[str], votes: Sequence[tuple[str, float]]) -> NDArray[np.float64]:
