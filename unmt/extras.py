@@ -5,11 +5,12 @@ from importlib.util import find_spec
 
 from unmt.errors import UserError
 
-EXTRAS = {  # as in setup.cfg: the module that shows it to be installed, and what to install
+# As in setup.cfg: the module that shows it to be installed, and what to install. pip takes the newest by itself.
+EXTRAS = {
     "ctranslate2": ("ctranslate2", "ctranslate2"),
     "faiss": ("faiss", "faiss-cpu"),
-    "hub": ("transformers", "transformers>=5"),
-    "kenlm": ("kenlm", "kenlm"),
+    "hub": ("transformers", "transformers"),
+    "kenlm": ("kenlm", "kenlm"),  # the tests' and benchmarks' reference; no command needs it
     "optuna": ("hydra_plugins.hydra_optuna_sweeper", "hydra-optuna-sweeper>=1.3,<1.4"),
     "submitit": ("hydra_plugins.hydra_submitit_launcher", "hydra-submitit-launcher>=1.2,<1.4"),
     "tensorboard": ("tensorboard", "tensorboard"),

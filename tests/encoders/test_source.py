@@ -6,7 +6,6 @@ import pytest
 from huggingface_hub import errors
 from safetensors.numpy import load_file, save_file
 
-from unmt.encoders import hub
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
 from unmt.pipeline.cache import digest_of
@@ -68,12 +67,6 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(name, mock_hub, monkeypatch, tmp
     monkeypatch.chdir(tmp_path)
     with pytest.raises(UserError, match=r"not found$"):
         find(name)
-
-
-def test_a_missing_library_names_its_install_command(copy, monkeypatch):
-    monkeypatch.setattr(hub, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match="pip install transformers"):
-        find(copy)
 
 
 @pytest.mark.parametrize(

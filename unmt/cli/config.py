@@ -26,6 +26,7 @@ from omegaconf.errors import OmegaConfBaseException
 from unmt.cli.sweep import Comparison
 from unmt.console import show_progress
 from unmt.errors import UserError
+from unmt.extras import missing
 from unmt.options import choose, defaults
 from unmt.pipeline.disk import writing_to
 from unmt.pipeline.launcher import lead
@@ -35,9 +36,9 @@ Config = dict[str, Any]
 _TEXT_OPTION = re.compile(
     r"(src|tgt|pivot|_dir|folder|train|valid|test|parallel|dictionary|pretrained|text|encoder)$"
 )
-_PLUGINS = {
-    "hydra/sweeper/optuna": "hydra-optuna-sweeper",
-    "hydra/launcher/submitit": "hydra-submitit-launcher",
+_PLUGINS = {  # and the extras that bring them
+    "hydra/sweeper/optuna": "optuna",
+    "hydra/launcher/submitit": "submitit",
 }
 
 
@@ -117,9 +118,9 @@ def _one_line(error: Exception) -> str:
     text = str(error).strip() or str(error.__cause__)
     if match := re.search(r"Could not override '([^']+)'", text):
         return f"unknown option {match[1]}; add --cfg job to list the options"
-    for start, package in _PLUGINS.items():
+    for start, extra in _PLUGINS.items():
         if isinstance(error, MissingConfigException) and (error.missing_cfg_file or "").startswith(start):
-            return f"{error.missing_cfg_file} needs a package: pip install {package}"
+            return str(missing(extra, start))
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, choice = error.missing_cfg_file.rpartition("/")
         return f"unknown {group}={choice}; choose from {', '.join(error.options)}"

@@ -17,11 +17,17 @@ from pytorch_lightning.loggers import Logger, WandbLogger
 
 from unmt.cli.results import write_json
 from unmt.errors import UserError
+from unmt.extras import require
 from unmt.journal import Entry, Journal
 from unmt.pipeline.cache import Cache
 
 POLL_SECONDS = 2
-PACKAGES = {"WandbLogger": "wandb", "TensorBoardLogger": "tensorboard"}
+EXTRAS = {"WandbLogger": "wandb", "TensorBoardLogger": "tensorboard"}
+
+
+def check_logger(settings: Mapping[str, Any]) -> None:
+    if extra := EXTRAS.get(settings["_target_"].rpartition(".")[-1]):
+        require(extra, f"logger={extra}")
 
 
 class RunLog:
@@ -36,9 +42,6 @@ class RunLog:
                 settings, save_dir=str(folder), **(self.wandb.identity if self.wandb else {})
             )
         except InstantiationException as error:
-            if isinstance(error.__cause__, ModuleNotFoundError) and kind in PACKAGES:
-                name = PACKAGES[kind]
-                raise UserError(f"logger={name} needs a package: pip install {name}") from None
             raise UserError(f"logger: {str(error.__cause__).splitlines()[0]}") from None
         if self.wandb:
             self.wandb.start(self.logger)

@@ -12,9 +12,9 @@ from unmt.cli.evaluate import earlier_metrics, model_name
 from unmt.cli.report import Row, write_report
 from unmt.cli.results import write_json
 from unmt.data.text import read_raw_lines
-from unmt.embeddings.retrieval import require_faiss
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
+from unmt.extras import require
 from unmt.options import Natural, Weight
 from unmt.pipeline.cache import Cache
 from unmt.stages.encoding import DistinctSentences, Encoded
@@ -32,7 +32,7 @@ class Mine:
 def run(config: Config, output: Path) -> None:
     options, data, hardware = (instantiate(config, group) for group in ("mine", "data", "trainer"))
     name, languages = model_name(config), (data.src, data.tgt)
-    require_faiss()
+    require("faiss", "task=mine")
     with closing(Cache(Path(config["cache_dir"]))) as cache:
         files = data.corpora(cache).monolingual
         if len(files) < 2:

@@ -11,7 +11,7 @@ from typing import Any
 
 from unmt.cli import config as configuration
 from unmt.cli.config import Config, instantiate
-from unmt.cli.loggers import RunLog
+from unmt.cli.loggers import RunLog, check_logger
 from unmt.cli.metrics import measure, supervision_in
 from unmt.cli.results import (
     alone_in,
@@ -25,6 +25,7 @@ from unmt.cli.results import (
 from unmt.cli.run_report import report_run
 from unmt.data.corpora import Corpora
 from unmt.embeddings.lexicon import read_dictionary
+from unmt.extras import require
 from unmt.options import Natural, choose
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.ranks import Ranks
@@ -56,6 +57,7 @@ def train(config: Config, output: Path) -> float:
     """One job. Returns its selection score, for sweepers; higher is better."""
     recipe, source, hardware, mapping, supervision = (instantiate(config, group) for group in GROUPS)
     top = choose(_TopLevel, "", {key: value for key, value in config.items() if key not in GROUPS})
+    check_logger(top.logger)
     check_replaceable(output / "model")
     with Ranks(hardware) as ranks, closing(Cache(top.cache_dir, ranks=ranks)) as cache:
         corpora = supervision.select(recipe.corpora(source, cache), cache, top.seed)
@@ -70,6 +72,8 @@ def train(config: Config, output: Path) -> float:
         stages = list(graph(plan.model))
         job.check_supervision(stages)
         for stage in stages:
+            if stage.extra:
+                require(stage.extra, f"stage {stage.name}")
             if stage.summary:
                 log.info(f"{stage.name}: {stage.summary}")
         warnings = []

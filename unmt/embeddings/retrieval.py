@@ -5,13 +5,12 @@ language. It stops a few hubs from being the neighbours of everything.
 """
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unmt.errors import UserError
+from unmt.extras import require
 
 Matrix = NDArray[np.float32]
 
@@ -43,14 +42,9 @@ def exact_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
     return Neighbours(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def require_faiss() -> None:
-    if find_spec("faiss") is None:
-        raise UserError("mining and approximate search need faiss: pip install faiss-cpu")
-
-
 def faiss_search(queries: Matrix, keys: Matrix, k: int, exact_up_to: int = 0) -> Neighbours:
     """As `exact_search`, but among more keys than `exact_up_to` only the clusters near a query are searched."""
-    require_faiss()
+    require("faiss", "approximate search")
     import faiss
 
     if len(keys) <= exact_up_to:

@@ -22,6 +22,7 @@ from unmt.embeddings.phrases import Inventory, Phrases
 from unmt.embeddings.retrieval import Matrix
 from unmt.embeddings.vectors import Vectors
 from unmt.errors import UserError
+from unmt.extras import require
 from unmt.options import Count, Natural, Probability
 
 LONGEST = 10_000  # gensim ignores the rest of a longer sentence
@@ -90,10 +91,9 @@ def train_vectors(corpus: WordCorpus, settings: VectorSettings, seed: int) -> Ve
 
 
 def _train_words(corpus: WordCorpus, counts: dict[str, int], settings: VectorSettings, seed: int) -> Any:
-    try:
-        from gensim.models import FastText, Word2Vec
-    except ImportError:
-        raise UserError("training word vectors needs gensim: pip install gensim") from None
+    require("vectors", "training word vectors")
+    from gensim.models import FastText, Word2Vec
+
     options = {
         "sg": 1,
         "vector_size": settings.dimension,

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
 
 from unmt.errors import UserError
+from unmt.extras import require
 
 CONFIG = "config.json"
 ROBERTAS = ("xlm-roberta", "roberta", "camembert")  # their positions count from after the padding token's id
@@ -25,8 +25,7 @@ def fetch(name: str, setting: str) -> Path:
     folder = Path(name)
     if not folder.exists() and (name.count("/") > 1 or name.startswith(("/", ".")) or _is_beside_us(folder)):
         raise UserError(f"{setting}: {name} not found")
-    if find_spec("transformers") is None:
-        raise UserError(f"{setting}={name}: hub models need transformers: pip install transformers")
+    require("hub", f"{setting}={name}, a hub model,")
     if not folder.exists():
         # The config comes first, so that a model of the wrong kind costs no large download.
         _check_family(_download(name, setting, [CONFIG]), name, setting)

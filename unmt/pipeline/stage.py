@@ -50,6 +50,11 @@ class Stage(ABC):
         """What it brings into a run that the results must own up to, if anything."""
         return ""
 
+    @property
+    def extra(self) -> str:
+        """The optional package that it needs, if any, so that a job can ask for it before anything trains."""
+        return ""
+
     @abstractmethod
     def run(self, work: Workspace) -> Facts | None: ...
 

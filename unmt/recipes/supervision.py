@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from unmt.data.corpora import Corpora
-from unmt.embeddings.retrieval import require_faiss
 from unmt.embeddings.seeds import read_entries
 from unmt.errors import UserError
+from unmt.extras import require
 from unmt.options import Count, Natural, Weight
 from unmt.pipeline.cache import Cache
 from unmt.stages.seeds import PairSample
@@ -47,7 +47,7 @@ class Supervision:
             unused = "words" if self.mining else "encoder"
             raise UserError(f"supervision.{unused} does nothing with supervision.lexicon=false")
         if self.mining:
-            require_faiss()
+            require("faiss", "supervision.mining")
 
     def select(self, corpora: Corpora, cache: Cache, seed: int) -> Corpora:
         """With as much of the parallel text as was asked for."""

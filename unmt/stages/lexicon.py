@@ -33,6 +33,7 @@ class WordVectors(Stage):
     seed: int
 
     name = "vectors"
+    extra = "vectors"
     results = "vectors.*.txt"
 
     def run(self, work: Workspace) -> None:
@@ -106,6 +107,10 @@ class MappedLexicons(Lexicons):
     vectors: Mapping[str, WordVectors | Path]  # in the order of `words`
     settings: MappingSettings
     seed: int
+
+    @property
+    def extra(self) -> str:
+        return "faiss" if self.settings.faiss else ""
 
     @property
     def min_quality(self) -> float:

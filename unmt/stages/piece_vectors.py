@@ -35,6 +35,7 @@ class PieceVectors(Stage):
     seed: int
 
     name = "piece_vectors"
+    extra = "vectors"
 
     @abstractmethod
     def fill(self, work: Workspace, vectors: NDArray[np.float32], corpora: list[WordCorpus]) -> Facts: ...
