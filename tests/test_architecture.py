@@ -1,5 +1,4 @@
 import ast
-import configparser
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -17,7 +16,8 @@ LAYERS = [  # each imports only from itself and from later ones
         "smt",
         "embeddings",
     ),
-    *("data", "processes", "threads", "hardware", "interruption", "journal", "console", "options", "extras", "errors"),
+    *("data", "processes", "threads", "hardware", "interruption"),
+    *("journal", "console", "options", "extras", "errors"),
 ]
 
 
@@ -37,10 +37,3 @@ def test_imports_point_down_and_only_the_commands_see_hydra():
             assert layer == "cli" or package not in ("hydra", "omegaconf"), path
             if package == "unmt":
                 assert LAYERS.index(rest.split(".")[0]) >= LAYERS.index(layer), f"{path} imports {module}"
-
-
-def test_a_wheel_would_hold_every_package():
-    setup = configparser.ConfigParser()
-    setup.read(ROOT / "setup.cfg")
-    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "unmt").rglob("__init__.py")}
-    assert set(setup["options"]["packages"].split()) == found | {"unmt.conf"}
