@@ -79,3 +79,10 @@ def test_no_loader_is_allowed_to_run_code():
             assert name != "torch.load" or given.get("weights_only") == "True", path
             assert name not in ("eval", "exec", "pickle.load", "yaml.load"), path
             assert name != "pickle.loads" or path.name == "worker.py", path  # work from the job's own driver
+
+
+def test_a_saved_network_need_not_find_out_again_what_it_copies(stored, tmp_path):
+    old = unmt.load(stored("format1/neural"))
+    folder.save(old, tmp_path)
+    found = unmt.load(tmp_path).copying("de", "cs").found
+    assert len(found) == 3 and found == old.copying("de", "cs").found

@@ -15,7 +15,7 @@ from unmt.data.words import is_word
 Translate = Callable[[list[str]], list[str]]
 
 _SHARED_WORDS = 60  # tried on their own
-_RANKED = 24  # of the stand-ins that pass, those tried in sentences
+_RANKED = 16  # of the stand-ins that pass, those tried in sentences
 _SENTENCES = 8
 _AROUND = 3  # words on either side
 _COMMON = 300  # the words that the sentences are made of
@@ -50,7 +50,9 @@ class Copying:
 
     def complete(self) -> dict[str, list[str]]:
         """`found`, after every trial."""
-        self.stand_ins(NAME), self.stand_ins(LITERAL), self.copies_unseen_names()
+        self.stand_ins(NAME)
+        self.stand_ins(LITERAL)
+        self.copies_unseen_names()
         return self.found
 
     def _copied(self, texts: list[str], sentences: list[str], kind: int) -> list[str]:

@@ -5,6 +5,7 @@ copy: numerals and, for names, words that both languages have. The originals the
 that is seen to lose unseen names gets the stand-ins from the start.
 """
 
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,9 @@ from unmt.data.stand_ins import LITERAL, NAME, Parts, choose_stand_ins, kept_in,
 from unmt.data.words import lower_tokens
 
 _ATTEMPTS = 3  # with other stand-ins, as a model may translate or drop one
+
+# The work on one sentence yields each text that it wants translated, and is sent the translation.
+Work = Generator[str, str, str]
 
 
 class _Attempt(NamedTuple):
@@ -34,79 +38,61 @@ class Keeper:
         self, translate: Translate, sentences: list[str], copying: Copying | None = None
     ) -> list[str]:
         """`copying` tells of the model behind `translate`. Without it, every sentence is first tried as it is."""
-        parted = enumerate(map(self.parts, sentences))
-        sources = {i: parts for i, parts in parted if any(kind for _, kind in parts)}
-        unseen = [i for i, parts in sources.items() if self._has_unseen(parts)] if copying else []
-        hopeless = set(unseen if copying and unseen and not copying.copies_unseen_names() else ())
-        copying = copying or Copying(self.source, self.target, translate)
+        known = copying or Copying(self.source, self.target, translate)
+        works = [self._work(sentence, known, foresee=bool(copying)) for sentence in sentences]
+        wanted, results = dict(enumerate(map(next, works))), [""] * len(works)
+        while wanted:  # all that are unfinished go to the model together
+            answers, wanted = zip(wanted, translate(list(wanted.values())), strict=True), {}
+            for i, translation in answers:
+                try:
+                    wanted[i] = works[i].send(translation)
+                except StopIteration as finished:
+                    results[i] = finished.value
+        return results
 
-        translations = [""] * len(sentences)
-        tried = [i for i in range(len(sentences)) if i not in hopeless]
-        for i, text in zip(tried, translate([sentences[i] for i in tried]) if tried else [], strict=True):
-            translations[i] = text
-        broken = {i: parts for i, parts in sources.items() if not kept_in(translations[i], parts)}
-        for i in [i for i, parts in broken.items() if not _has_text(parts)]:
-            translations[i] = sentences[i]
-            del broken[i]
-        for i, restored in self._repair(translate, copying, broken, translations).items():
-            translations[i] = self.target.capitalize(restored, sentences[i])
-        return translations
+    def parts(self, sentence: str) -> Parts:
+        return self._finder.parts(sentence)
 
-    def _repair(
-        self, translate: Translate, copying: Copying, broken: dict[int, Parts], first: list[str]
-    ) -> dict[int, str]:
-        kinds = {kind for parts in broken.values() for _, kind in parts}
-        # Names that outnumber their stand-ins take numerals, so those are needed for either kind.
-        pools = {kind: copying.stand_ins(kind) if kinds & {kind, NAME} else [] for kind in (LITERAL, NAME)}
-        chosen = {i: choose_stand_ins(parts, pools, first[i]) for i, parts in broken.items()}
-        best = latest = _attempt(translate, broken, chosen)
-        if self.hasty and broken and not copying.copies_unseen_names():
-            return {i: attempt.text for i, attempt in best.items()}
-        failed: dict[int, set[str]] = {i: set() for i in broken}
+    def _work(self, sentence: str, copying: Copying, foresee: bool) -> Work:
+        parts, first = self.parts(sentence), ""
+        if not any(kind for _, kind in parts):
+            return (yield sentence)
+        has_text = any(not kind and any(map(str.isalpha, text)) for text, kind in parts)
+        if not (foresee and has_text and self._has_unseen(parts) and not copying.copies_unseen_names()):
+            first = yield sentence
+            if kept_in(first, parts):
+                return first
+            if not has_text:
+                return sentence
+        return self.target.capitalize((yield from self._with_stand_ins(parts, first, copying)), sentence)
+
+    def _with_stand_ins(self, parts: Parts, first: str, copying: Copying) -> Work:
+        kinds = {kind for _, kind in parts}
+        words = copying.stand_ins(NAME) if NAME in kinds else []
+        pools = {NAME: words, LITERAL: copying.stand_ins(LITERAL) if LITERAL in kinds or not words else []}
+        best = latest = yield from _attempt(parts, choose_stand_ins(parts, pools, first))
+        if self.hasty and not copying.copies_unseen_names():
+            return best.text
         for _ in range(_ATTEMPTS - 1):
-            chosen = {}
-            for i, attempt in latest.items():
-                if attempt.lost:
-                    failed[i].update(attempt.stand_ins[text] for text in attempt.lost)
-                    left = {
-                        kind: [text for text in pool if text not in failed[i]] for kind, pool in pools.items()
-                    }
-                    chosen[i] = choose_stand_ins(broken[i], left, "")
-            latest = _attempt(translate, broken, chosen)
-            best = best | {
-                i: attempt for i, attempt in latest.items() if len(attempt.lost) < len(best[i].lost)
-            }
-        # A stand-in that was not copied may have been translated, so the last attempt leaves it out.
-        without = {
-            i: tried.stand_ins | dict.fromkeys(tried.lost, "") for i, tried in best.items() if tried.lost
-        }
-        return {i: tried.text for i, tried in (best | _attempt(translate, broken, without)).items()}
+            if not latest.lost:
+                break
+            failed = {latest.stand_ins[text] for text in latest.lost}
+            pools = {kind: [text for text in pool if text not in failed] for kind, pool in pools.items()}
+            latest = yield from _attempt(parts, choose_stand_ins(parts, pools, ""))
+            best = min(best, latest, key=lambda attempt: len(attempt.lost))
+        if best.lost:  # a stand-in that was not copied may have been translated, so it is left out
+            best = yield from _attempt(parts, best.stand_ins | dict.fromkeys(best.lost, ""))
+        return best.text
 
     def _has_unseen(self, parts: Parts) -> bool:
-        return any(
-            word not in self.target.forms for text, kind in parts if kind for word in lower_tokens(text)
-        )
+        words = (word for text, kind in parts if kind for word in lower_tokens(text))
+        return any(word not in self.target.forms for word in words)
 
     @cached_property
     def _finder(self) -> PartFinder:
         return PartFinder(self.source, self.target)
 
-    def parts(self, sentence: str) -> Parts:
-        return self._finder.parts(sentence)
 
-
-def _has_text(parts: Parts) -> bool:
-    return any(not kind and any(map(str.isalpha, text)) for text, kind in parts)
-
-
-def _attempt(
-    translate: Translate, sources: dict[int, Parts], chosen: dict[int, dict[str, str]]
-) -> dict[int, _Attempt]:
-    texts = [
-        " ".join("".join(stand_ins[text] if kind else text for text, kind in sources[i]).split())
-        for i, stand_ins in chosen.items()
-    ]
-    return {
-        i: _Attempt(chosen[i], *restore(translation, sources[i], chosen[i]))
-        for i, translation in zip(chosen, translate(texts) if texts else [], strict=True)
-    }
+def _attempt(source: Parts, stand_ins: dict[str, str]) -> Generator[str, str, _Attempt]:
+    translation = yield " ".join("".join(stand_ins[text] if kind else text for text, kind in source).split())
+    return _Attempt(stand_ins, *restore(translation, source, stand_ins))

@@ -29,8 +29,6 @@ def runs(tokens: Sequence[str], kinds: Iterable[int]) -> Parts:
 
 def kept_in(translation: str, source: Parts) -> bool:
     """Whether a translation has the source's literals, in any digits, and its names in any form."""
-    if not translation:
-        return not any(kind for _, kind in source)
     wanted = Counter(_ascii_digits(text) for text, kind in source if kind == LITERAL)
     found = Counter(_ascii_digits(text) for text, kind in _slots(translation) if kind) if wanted else wanted
     names = [name for text, kind in source if kind == NAME for name in lower_tokens(text)]

@@ -22,6 +22,8 @@ from unmt.models.seq2seq import generate, log_probabilities
 from unmt.translators.base import Translator
 from unmt.translators.network import Network
 
+COPIED = "copied.json"  # what the network copies; older models lack it, and find out when they need to
+
 
 @dataclass
 class NeuralTranslator(Translator):
@@ -43,12 +45,17 @@ class NeuralTranslator(Translator):
     def load(cls, folder: Path) -> Self:
         network = Network.load(folder)
         network.model.to("cuda" if torch.cuda.is_available() else "cpu")
-        return cls(network, **json.loads((folder / "decoding.json").read_bytes()), _copied={})
+        trials = json.loads((folder / COPIED).read_bytes()) if (folder / COPIED).exists() else []
+        copied = {(src, tgt): found for src, tgt, found in trials}
+        return cls(network, **json.loads((folder / "decoding.json").read_bytes()), _copied=copied)
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
         settings = {name: getattr(self, name) for name in ("longest", "trained", "tokens", "faithful")}
         (folder / "decoding.json").write_text(json.dumps(settings))
+        if self.faithful:
+            trials = [(src, tgt, self.copying(src, tgt).complete()) for src, tgt in self.directions]
+            (folder / COPIED).write_text(json.dumps(trials, sort_keys=True))
 
     def with_beam(self, beam: int) -> Self:
         return replace(self, beam=beam)
