@@ -78,7 +78,8 @@ def test_no_loader_is_allowed_to_run_code():
             )
             assert name != "torch.load" or given.get("weights_only") == "True", path
             assert name not in ("eval", "exec", "pickle.load", "yaml.load"), path
-            assert name != "pickle.loads" or path.name == "worker.py", path  # work from the job's own driver
+            # These two unpickle work that the job's own parent process hands them.
+            assert name != "pickle.loads" or path.name in ("worker.py", "processes.py"), path
 
 
 def test_a_saved_network_need_not_find_out_again_what_it_copies(stored, tmp_path):
