@@ -2,12 +2,13 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
@@ -44,11 +45,16 @@ def map_ahead(pool: Executor, function: Callable[..., Result], *arguments: Itera
 
 
 def thread_map(function: Callable[..., Result], *arguments: Iterable) -> Iterator[Result]:
-    if cores() == 1:
+    if cores() == 1 or (isinstance(arguments[0], Sized) and len(arguments[0]) == 1):
         yield from map(function, *arguments)
         return
     with ThreadPoolExecutor(cores()) as pool:
         yield from map_ahead(pool, function, *arguments)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -57,7 +63,7 @@ def single_threaded_blas() -> Iterator[None]:
     global _blas_users
     with _blas_lock:  # the limit is the process's, so the last to leave lifts it
         if not _blas_users:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+            _blas_limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
         _blas_users += 1
     try:
         yield

@@ -13,7 +13,8 @@ from unmt.data.text import read_lines, write_lines
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache
 from unmt.recipes.sources import Text
-from unmt.stages.text import Monolingual, ParallelText
+from unmt.stages.pieces import JointVocabulary, Pieces
+from unmt.stages.text import Monolingual, ParallelText, Words
 
 LINES = generate(220, 3)
 SETS = {"train": slice(200), "valid": slice(200, 210), "test": slice(210, 220)}
@@ -66,6 +67,21 @@ def clean(tmp_path_factory):
 def test_files_as_people_save_them_give_the_same_training_text(tmp_path, clean, variant):
     built = prepare(tmp_path / "moje čeština (1)", *SAVED_AS[variant])
     assert [stage.digest for stage in built] == [stage.digest for stage in clean]
+
+
+def test_worker_processes_prepare_what_one_process_does(tmp_path, monkeypatch):
+    def digests(name):
+        text, cache = Monolingual("cs", (tmp_path / "cs",), ()), Cache(tmp_path / name)
+        stages = text, Words(text), Pieces(JointVocabulary({"cs": text}, 400), text, "cs")
+        return [(built.digest, built.facts) for built in map(cache.build, stages)]
+
+    write_lines(tmp_path / "cs", ["", *LINES["cs"]])
+    alone = digests("alone")
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
+    monkeypatch.setattr("unmt.data.text.BLOCK_BYTES", 500)
+    monkeypatch.setattr("unmt.processes.BATCH", 10)
+    monkeypatch.setattr("unmt.data.orthography._CHUNKS_PER_TASK", 10)
+    assert digests("spread") == alone
 
 
 def test_another_encoding_is_refused_with_file_line_and_option(tmp_path):

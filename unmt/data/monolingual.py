@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 
 from unmt.data.sentences import split_sentences, split_to_fit
+from unmt.data.text import as_block, lines_of, normalize
+from unmt.data.words import count_words
 from unmt.errors import UserError
 
 MIN_SENTENCES = 100  # distinct ones; nothing can be learnt from fewer
@@ -25,6 +27,13 @@ def training_sentences(
                 dropped["validation or test sentences"] += 1
             else:
                 yield from split_clauses(sentence)
+
+
+def training_block(excluded: Container[str], lines: bytes) -> tuple[bytes, float, Counter[str]]:
+    """`training_sentences` from and to a block of lines, with the number of their words and what was dropped."""
+    dropped: Counter[str] = Counter()
+    block = as_block(training_sentences(map(normalize, lines_of(lines)), excluded, dropped))
+    return block, count_words(block.decode()), dropped
 
 
 def split_clauses(sentence: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
@@ -12,8 +12,10 @@ from pathlib import Path
 import regex
 
 from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, lower, split_chunk, tokenize
+from unmt.processes import batches, process_map
 
 FREQUENT = 20  # occurrences
+_CHUNKS_PER_TASK = 10_000
 
 _FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
@@ -35,15 +37,23 @@ class Orthography:
     def learn(cls, sentences: Iterable[str]) -> "Orthography":
         first_chunks: Counter[str] = Counter()
         chunks: Counter[str] = Counter()
-        for sentence in sentences:
-            if parts := sentence.split():
-                first_chunks[parts[0]] += 1
-                chunks.update(parts[1:])
+        for batch in batches(sentences):
+            parts = [sentence.split(maxsplit=1) for sentence in batch]
+            first_chunks.update(part[0] for part in parts if part)
+            chunks.update(" ".join(part[1] for part in parts if len(part) > 1).split())
+        tokens: Counter[str] = Counter()
+        sides: Counter[tuple[str, str]] = Counter()
+        for found_tokens, found_sides in process_map(
+            _count_tokens, batches(chunks.items(), _CHUNKS_PER_TASK)
+        ):
+            tokens.update(found_tokens)
+            sides.update(found_sides)
+        sides.update(_count_tokens(first_chunks.items())[1])
         capitals = sum(n for chunk, n in first_chunks.items() if _initial(chunk).isupper())
-        forms, frequent_count = _usual_forms(chunks, first_chunks)
+        forms, frequent_count = _usual_forms(tokens, first_chunks)
         return cls(
             forms,
-            _usual_spacing(chunks + first_chunks),
+            _usual_spacing(sides),
             frequent_count,
             capitalizes=capitals > first_chunks.total() / 4,
         )
@@ -53,7 +63,10 @@ class Orthography:
         return cls(**json.loads(path.read_bytes()))
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), ensure_ascii=False), encoding="utf-8")
+        values = {
+            field.name: getattr(self, field.name) for field in fields(self)
+        }  # asdict would copy each word
+        path.write_text(json.dumps(values, ensure_ascii=False), encoding="utf-8")
 
     @cached_property
     def alphabet(self) -> set[str]:
@@ -165,11 +178,23 @@ def _initial(text: str) -> str:
     return match[1][0] if match else ""
 
 
-def _usual_forms(chunks: Counter[str], first_chunks: Counter[str]) -> tuple[dict[str, str], int]:
-    counts: Counter[str] = Counter()
-    for chunk, n in chunks.items():
-        for token in split_chunk(chunk):
+def _count_tokens(chunks: Iterable[tuple[str, int]]) -> tuple[dict[str, int], dict[tuple[str, str], int]]:
+    """From the counts of runs of text without spaces, those of tokens and of symbols with the side they attach to."""
+    counts: defaultdict[str, int] = defaultdict(int)
+    sides: defaultdict[tuple[str, str], int] = defaultdict(int)
+    for chunk, n in chunks:
+        tokens = split_chunk(chunk)
+        for i, token in enumerate(tokens):
             counts[token] += n
+            if not token.isalpha() and _SYMBOL.fullmatch(token):
+                left = i > 0
+                # A symbol that follows, as the quote does in `."`, attaches itself and is no evidence.
+                right = i + 1 < len(tokens) and not (left and _SYMBOL.fullmatch(tokens[i + 1]))
+                sides[token, ("none", "right", "left", "both")[2 * left + right]] += n
+    return counts, sides
+
+
+def _usual_forms(counts: Counter[str], first_chunks: Counter[str]) -> tuple[dict[str, str], int]:
     forms: dict[str, str] = {}
     for token, _ in counts.most_common():
         forms.setdefault(lower(token), token)
@@ -179,16 +204,10 @@ def _usual_forms(chunks: Counter[str], first_chunks: Counter[str]) -> tuple[dict
     return forms, len({lower(token) for token, n in counts.items() if n >= FREQUENT})
 
 
-def _usual_spacing(chunks: Counter[str]) -> dict[str, str]:
+def _usual_spacing(counts: Counter[tuple[str, str]]) -> dict[str, str]:
     sides: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for chunk, n in chunks.items():
-        tokens = split_chunk(chunk)
-        for i, token in enumerate(tokens):
-            if _SYMBOL.fullmatch(token):
-                left = i > 0
-                # A symbol that follows, as the quote does in `."`, attaches itself and is no evidence.
-                right = i + 1 < len(tokens) and not (left and _SYMBOL.fullmatch(tokens[i + 1]))
-                sides[token][("none", "right", "left", "both")[2 * left + right]] += n
+    for (symbol, side), n in counts.items():
+        sides[symbol][side] = n
     return {
         symbol: "paired" if min(seen["left"], seen["right"]) > seen.total() / 4 else seen.most_common(1)[0][0]
         for symbol, seen in sides.items()

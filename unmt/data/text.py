@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -126,18 +126,28 @@ def read_blocks(path: Path, encoding: Encoding = UTF8) -> Iterator[bytes]:
 
 
 def as_blocks(lines: Iterable[str]) -> Iterator[bytes]:
-    block = bytearray()
+    block, size = [], 0
     for line in lines:
-        block += f"{line}\n".encode()
-        if len(block) >= BLOCK_BYTES:
-            yield bytes(block)
-            block.clear()
+        block.append(line)
+        size += len(line) + 1
+        if size >= BLOCK_BYTES:
+            yield as_block(block)
+            block, size = [], 0
     if block:
-        yield bytes(block)
+        yield as_block(block)
+
+
+def as_block(lines: Iterable[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode()
 
 
 def lines_of(block: bytes) -> list[str]:
     return block.decode().split("\n")[:-1]
+
+
+def read_quickly(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:
+    """`read_raw_lines` of a file that can be opened twice, unlike a pipe."""
+    return chain.from_iterable(map(lines_of, read_blocks(path, encoding)))
 
 
 def read_lines(path: Path, encoding: Encoding = UTF8) -> Iterator[str]:
@@ -156,4 +166,4 @@ def refuse_utf8(path: Path, encoding: Encoding) -> None:
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     with open_binary(path, "wb") as file:
-        file.writelines(f"{line}\n".encode() for line in lines)
+        file.writelines(as_blocks(lines))

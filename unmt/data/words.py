@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from unmt.data import devanagari
 from unmt.data.ragged import Ragged
-from unmt.data.text import read_raw_lines, write_lines
+from unmt.data.text import read_quickly, write_lines
+from unmt.processes import batches, process_map
 
 APOSTROPHES = "'’"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"  # a token per character
@@ -107,23 +108,37 @@ class WordCorpus:
 
     @classmethod
     def from_tokens(cls, sentences: Iterable[Sequence[str]]) -> "WordCorpus":
-        seen: defaultdict[str, int] = defaultdict(count().__next__)
-        rows = Ragged.from_rows([seen[token] for token in tokens] for tokens in sentences)
-        order = np.argsort(-np.bincount(rows.values, minlength=len(seen)), kind="stable")
-        words, rank = list(seen), np.argsort(order).astype(np.int32)
-        return cls([words[i] for i in order], Ragged(rank[rows.values], rows.offsets))
+        return _as_they_come(sentences)._by_frequency()
 
     @classmethod
     def from_lines(cls, lines: Iterable[str]) -> "WordCorpus":
-        return cls.from_tokens(map(lower_tokens, lines))
+        seen: defaultdict[str, int] = defaultdict(count().__next__)
+        parts = [Ragged.from_rows([])]
+        for part in process_map(_tokenized, batches(lines)):
+            ids = np.fromiter(map(seen.__getitem__, part.words), np.int32, len(part.words))
+            parts.append(Ragged(ids[part.sentences.values], part.sentences.offsets))
+        return cls(list(seen), Ragged.concatenate(parts))._by_frequency()
+
+    def _by_frequency(self) -> "WordCorpus":
+        order = np.argsort(-self.counts, kind="stable")
+        rank, rows = np.argsort(order).astype(np.int32), self.sentences
+        return WordCorpus([self.words[i] for i in order.tolist()], Ragged(rank[rows.values], rows.offsets))
 
     @classmethod
     def load(cls, prefix: Path) -> "WordCorpus":
-        return cls(list(read_raw_lines(Path(f"{prefix}.words.txt"))), Ragged.load(prefix))
+        return cls(list(read_quickly(Path(f"{prefix}.words.txt"))), Ragged.load(prefix))
 
     def save(self, prefix: Path) -> None:
         write_lines(Path(f"{prefix}.words.txt"), self.words)
         self.sentences.save(prefix)
+
+    def sample(self, rows: NDArray[np.int64]) -> "WordCorpus":
+        """Some sentences, with only the words that they use."""
+        sentences = self.sentences.take(rows)
+        used, ids = np.unique(sentences.values, return_inverse=True)
+        return WordCorpus(
+            [self.words[i] for i in used.tolist()], Ragged(ids.astype(np.int32), sentences.offsets)
+        )
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
@@ -132,3 +147,13 @@ class WordCorpus:
     @cached_property
     def index(self) -> dict[str, int]:
         return {word: i for i, word in enumerate(self.words)}
+
+
+def _as_they_come(sentences: Iterable[Sequence[str]]) -> WordCorpus:
+    seen: defaultdict[str, int] = defaultdict(count().__next__)
+    rows = Ragged.from_rows([seen[token] for token in tokens] for tokens in sentences)
+    return WordCorpus(list(seen), rows)
+
+
+def _tokenized(lines: list[str]) -> WordCorpus:
+    return _as_they_come(map(lower_tokens, lines))

@@ -1,40 +1,32 @@
 """Stages that turn text into memory-mapped piece ids for the neural systems."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from unmt.console import progress
+from unmt.data.piece_encoder import PieceEncoder
 from unmt.data.ragged import Ragged
 from unmt.data.ragged_writer import ragged_writer
-from unmt.data.sentences import split_to_fit
 from unmt.data.streams import Pairs
 from unmt.data.subwords import END, MAX_PIECES, Subwords
 from unmt.data.text import read_lines
 from unmt.data.vocabulary import Vocabulary
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
+from unmt.processes import batches, process_map
 from unmt.smt.alignment import align
 from unmt.smt.lexical import conditional, link_counts
 from unmt.stages.text import Monolingual, PairedText
 
 ALIGNED_PAIRS = 50_000  # per direction
-BLOCK = 10_000  # sentences that are encoded at a time
 SAMPLE_PER_PIECE = 10  # sentences of each language from which the vocabulary is learnt
 MIN_SAMPLE = 50_000
-
-Item = TypeVar("Item")
-
-
-def _blocks(items: Iterable[Item]) -> Iterator[list[Item]]:
-    items = iter(items)
-    while block := list(islice(items, BLOCK)):
-        yield block
 
 
 def sample_rows(prefix: Path, size: int) -> Ragged:
@@ -81,16 +73,14 @@ class Pieces(Stage):
         return f"pieces.{self.language}"
 
     def run(self, work: Workspace) -> None:
-        vocabulary, text = Vocabulary.load(work.folder_of(self.vocabulary)), work.folder_of(self.text)
-        used = np.arange(len(vocabulary.subwords)) == END
-        for name, sentences in (
-            ("held_out", Monolingual.held_out(text)),
-            ("train", Monolingual.sentences(text)),
-        ):
-            pieces = (piece for s in sentences for piece in split_to_fit(s, vocabulary.subwords.fits))
+        vocabulary, text = work.folder_of(self.vocabulary), work.folder_of(self.text)
+        used = np.arange(len(Subwords.load(vocabulary))) == END
+        tasks = chain([Monolingual.held_out(text)], batches(progress(Monolingual.sentences(text), self.name)))
+        encoded = process_map(PieceEncoder(vocabulary, self.language), tasks)
+        for name, blocks in ("held_out", [next(encoded)]), ("train", encoded):
             with ragged_writer(work.output / name) as append:
-                for block in _blocks(progress(pieces, self.name)):
-                    append(rows := vocabulary.encode(block, self.language))
+                for rows in blocks:
+                    append(rows)
                     used[rows.values] = True
         np.save(work.output / "used.npy", used)
 
@@ -115,7 +105,7 @@ class PairStage(Stage):
             ragged_writer(work.output / "sources") as first,
             ragged_writer(work.output / "targets") as second,
         ):
-            for block in _blocks(zip(sources, targets, strict=True)):
+            for block in batches(zip(sources, targets, strict=True)):
                 left, right = map(vocabulary.encode, zip(*block, strict=True), (self.src, self.tgt))
                 usable = np.flatnonzero(np.maximum(left.lengths, right.lengths) <= MAX_PIECES)
                 first(left.take(usable))

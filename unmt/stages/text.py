@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,14 +14,25 @@ import numpy as np
 from unmt.console import progress
 from unmt.data import demo
 from unmt.data.corpora import ENCODING_OPTION, Files, aligned_rows, read_aligned
-from unmt.data.monolingual import choose_held_out, training_sentences
+from unmt.data.monolingual import choose_held_out, training_block
 from unmt.data.orthography import Orthography
 from unmt.data.parallel import training_pairs
 from unmt.data.references import References
-from unmt.data.text import Encoding, read_lines, read_raw_lines, refuse_utf8, write_lines
+from unmt.data.text import (
+    Encoding,
+    as_blocks,
+    lines_of,
+    read_blocks,
+    read_lines,
+    read_quickly,
+    read_raw_lines,
+    refuse_utf8,
+    write_lines,
+)
 from unmt.data.words import WordCorpus, count_words
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
+from unmt.processes import process_map
 
 SAMPLE = 1_000_000  # sentences per language from which orthography and subwords are learnt
 
@@ -57,33 +69,52 @@ class Monolingual(Stage):
         return f"text.{self.language}"
 
     def run(self, work: Workspace) -> Facts:
-        excluded = _references(self.excluded)
         dropped: Counter[str] = Counter()
-        everything = work.scratch / "sentences.txt"
-        lines = progress(self._lines(dropped), self.name)
-        write_lines(everything, training_sentences(lines, excluded, dropped))
-        held_out = dict.fromkeys(
-            choose_held_out(read_raw_lines(everything), " and ".join(map(str, self.files)))
-        )
-        write_lines(work.output / "held_out.txt", held_out)
-        write_lines(work.output / "train.txt", (s for s in read_raw_lines(everything) if s not in held_out))
+        everything, total, words = work.scratch / "sentences.txt", 0, 0.0
 
-        lengths = Counter(map(count_words, self.sentences(work.output)))
+        def cleaned() -> Iterator[str]:
+            nonlocal total, words
+            clean = partial(training_block, _references(self.excluded))
+            with everything.open("wb") as file:
+                for block, block_words, left_out in process_map(clean, self._blocks(dropped)):
+                    file.write(block)
+                    dropped.update(left_out)
+                    total, words = total + block.count(b"\n"), words + block_words
+                    yield from lines_of(block)
+
+        def trained() -> Iterator[str]:
+            nonlocal total, words
+            for sentence in read_quickly(everything):
+                if sentence in held_out:
+                    total, words = total - 1, words - count_words(sentence)
+                else:
+                    yield sentence
+
+        name = " and ".join(map(str, self.files))
+        held_out = dict.fromkeys(choose_held_out(progress(cleaned(), self.name), name))
+        write_lines(work.output / "held_out.txt", held_out)
+        write_lines(work.output / "train.txt", trained())
         orthography = Orthography.learn(self.sample(work.output))
         orthography.save(work.output / "orthography.json")
         return {
-            "sentences": lengths.total(),
-            "words": round(sum(length * count for length, count in lengths.items())),
+            "sentences": total,
+            "words": round(words),
             "distinct_words": len(orthography.forms),
             "held_out": len(held_out),
             "dropped": dict(dropped),
         }
 
-    def _lines(self, dropped: Counter[str]) -> Iterator[str]:
+    def _blocks(self, dropped: Counter[str]) -> Iterator[bytes]:
+        encoding = Encoding(option=ENCODING_OPTION)
+        if len(self.files) == 1:
+            return read_blocks(self.files[0], encoding)
+        return as_blocks(self._unrepeated_lines(encoding, dropped))
+
+    def _unrepeated_lines(self, encoding: Encoding, dropped: Counter[str]) -> Iterator[str]:
         earlier: set[int] = set()
         for number, path in enumerate(self.files, 1):
             own = set()
-            for line in read_lines(path, Encoding(option=ENCODING_OPTION)):
+            for line in read_lines(path, encoding):
                 if line and earlier and _fingerprint(line) in earlier:
                     dropped["lines that the parallel text has too"] += 1
                     continue
@@ -94,12 +125,12 @@ class Monolingual(Stage):
 
     @staticmethod
     def sentences(folder: Path) -> Iterator[str]:
-        return read_raw_lines(folder / "train.txt")
+        return read_quickly(folder / "train.txt")
 
     @staticmethod
     def sample(folder: Path, size: int = SAMPLE) -> Iterator[str]:
         """At most `size` training sentences, evenly spread."""
-        total = sum(1 for _ in Monolingual.sentences(folder))
+        total = sum(block.count(b"\n") for block in read_blocks(folder / "train.txt"))
         return (s for i, s in enumerate(Monolingual.sentences(folder)) if i * size % total < size)
 
     @staticmethod

@@ -1,0 +1,54 @@
+"""Spreading work that holds the GIL, such as tokenising, over processes. Results come back in order.
+
+The pool is loky's: unlike the standard library's, it neither forks our locks nor runs the user's script again.
+A worker imports the module of its function, so that should be a light one.
+"""
+
+import pickle
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, islice, repeat
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from unmt.threads import cores, map_ahead
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+BATCH = 4000  # sentences in a task
+FEW = 8  # tasks that are done sooner than workers start
+MOST_WORKERS = 16  # one process cannot feed more
+
+
+def batches(items: Iterable[Item], size: int | None = None) -> Iterator[list[Item]]:
+    items = iter(items)
+    while batch := list(islice(items, size or BATCH)):
+        yield batch
+
+
+def process_map(function: Callable[[Item], Result], tasks: Iterable[Item]) -> Iterator[Result]:
+    """Each worker keeps one copy of `function` for all its tasks, with whatever that has cached."""
+    tasks = iter(tasks)
+    first = list(islice(tasks, FEW + 1))
+    if len(first) <= FEW or cores() == 1:
+        return map(function, chain(first, tasks))
+    import loky
+
+    pool = loky.get_reusable_executor(
+        min(cores(), MOST_WORKERS),
+        initializer=signal.signal,  # Ctrl-C is for the parent to report
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env={"OPENBLAS_NUM_THREADS": "1"},
+    )
+    return map_ahead(pool, _call, repeat(pickle.dumps((function, uuid4()))), chain(first, tasks))
+
+
+def _call(function: bytes, task: object) -> Any:
+    return _restore(function)(task)
+
+
+@lru_cache(maxsize=1)
+def _restore(function: bytes) -> Callable:
+    return pickle.loads(function)[0]
