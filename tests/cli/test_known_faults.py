@@ -91,10 +91,11 @@ def test_batches_come_from_a_corpus_that_stays_on_disk(tmp_path):
 
 
 def test_similarities_are_never_all_in_memory(monkeypatch):
-    monkeypatch.setattr(retrieval, "BLOCK", 1 << 15)
+    monkeypatch.setattr("unmt.embeddings.device.CPU_BLOCK", 1 << 15)
     x, y = retrieval.unit_rows(np.random.default_rng(0).standard_normal((4000, 8), np.float32)).reshape(
         2, -1, 8
     )
+    retrieval.csls_neighbours(x[:9], y[:9], 5)  # compiles
     assert peak_memory(lambda: retrieval.csls_neighbours(x, y, 5)) < 4_000_000  # of 16 MB
 
 

@@ -7,6 +7,7 @@ from unmt.data.demo import generate
 from unmt.data.ragged import Ragged
 from unmt.data.words import WordCorpus, lower_tokens
 from unmt.embeddings.cooccurrence import CooccurrenceSettings, induce
+from unmt.embeddings.device import TorchDevice
 from unmt.errors import UserError
 
 SETTINGS = CooccurrenceSettings(restarts=4)
@@ -41,6 +42,17 @@ def test_most_words_get_a_translation_that_the_reference_holds(spell):
             best = induced(spell).backward.word_translations(spell(word))[:3]
             hits.append(any(target in lower_tokens(reference) for target, _ in best))
     assert np.mean(hits) > 0.8
+
+
+def test_other_threads_give_the_same_lexicon_and_torch_nearly(monkeypatch):
+    expected = induced(str).forward
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 5)
+    np.testing.assert_array_equal(induce(*halves(), SETTINGS, seed=1).forward.scores, expected.scores)
+    found = induce(*halves(), SETTINGS, seed=1, device=TorchDevice("cpu")).forward
+    a, b = (
+        [dict(side.translations(word)[:1]).keys() for word in expected.sources] for side in (found, expected)
+    )
+    assert np.mean([x == y for x, y in zip(a, b, strict=True)]) > 0.98
 
 
 def test_a_word_gets_several_forms_and_an_article_may_vanish():

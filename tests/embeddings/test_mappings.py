@@ -5,6 +5,7 @@ import pytest
 from scipy.linalg import expm
 
 from unmt.data.words import WordCorpus
+from unmt.embeddings.device import CPU, TorchDevice
 from unmt.embeddings.mappings import MuseSettings, ProcrustesSettings, VecMapSettings, induce
 from unmt.embeddings.mappings.muse import Discriminator
 from unmt.embeddings.mappings.orthogonal import Pairs, fit_orthogonal, random_orthogonal
@@ -48,8 +49,9 @@ def test_exact_pairs_give_back_the_rotation():
         (VecMapSettings(), ()),
     ],
 )
-def test_a_rotated_space_is_recovered(settings, shared):
-    found = induce(*rotated_spaces(shared=shared), settings, seed=1)
+@pytest.mark.parametrize("device", [CPU, TorchDevice("cpu")], ids=["numpy", "torch"])
+def test_a_rotated_space_is_recovered(settings, shared, device):
+    found = induce(*rotated_spaces(shared=shared), settings, seed=1, device=device)
     assert accuracy(found.forward) > 0.9 and accuracy(found.backward) > 0.9
     assert found.quality > 0.7
 

@@ -2,15 +2,18 @@ import numpy as np
 import pytest
 
 from unmt.data.words import WordCorpus
+from unmt.embeddings.device import CPU
 from unmt.embeddings.lexicon import Induction, Lexicon
-from unmt.embeddings.retrieval import top_k
 from unmt.embeddings.seeds import NO_SEEDS, Seeds, add_seeds, read_entries
 from unmt.errors import UserError
 
 CORPORA = WordCorpus.from_lines(["hund katze"] * 5), WordCorpus.from_lines(["pes kočka"] * 5)
 CROSSED = np.array([[0, 2], [2, 0]], np.float32)
 FOUND = Induction(
-    *(Lexicon.from_neighbours(CORPORA[i].words, CORPORA[1 - i].words, top_k(CROSSED, 2), 1) for i in (0, 1)),
+    *(
+        Lexicon.from_neighbours(CORPORA[i].words, CORPORA[1 - i].words, CPU.top_k(CROSSED, 2), 1)
+        for i in (0, 1)
+    ),
     0.5,
 )
 

@@ -1,7 +1,8 @@
 import numpy as np
 import torch
 
-from unmt.embeddings.retrieval import csls, top_k
+from unmt.embeddings.device import Device
+from unmt.embeddings.retrieval import csls
 from unmt.evaluation import matching
 from unmt.evaluation.probe import AlignedText, match_layers
 from unmt.evaluation.probe_plots import principal_plane
@@ -14,14 +15,14 @@ def normal(seed, *shape):
 
 
 def test_blocks_find_what_the_whole_matrix_gives(monkeypatch):
-    monkeypatch.setattr(matching, "BLOCK", 200)
+    monkeypatch.setattr(matching, "CPU_BLOCK", 200)
     x, y = normal(0, 37, 8), normal(1, 29, 8)
     cosines = matching.centred(x) @ matching.centred(y).T
     for both_ways, scores in zip(
         matching.centred_neighbours(x, y, 4, CPU), (cosines, csls(cosines)), strict=True
     ):
         for found, matrix in zip(both_ways, (scores, scores.T), strict=True):
-            expected = top_k(matrix, 4)
+            expected = Device().top_k(matrix, 4)
             np.testing.assert_array_equal(found.indices[:, :4], expected.indices)
             np.testing.assert_allclose(found.scores[:, :4], expected.scores, atol=1e-5)
 

@@ -18,6 +18,7 @@ from scipy.sparse import csr_array
 from unmt.data.words import WordCorpus, is_literal
 from unmt.embeddings import spelling
 from unmt.embeddings.contexts import Contexts
+from unmt.embeddings.device import CPU, Device
 from unmt.embeddings.inflection import Paradigms, inflect
 from unmt.embeddings.lexicon import Induction
 from unmt.embeddings.matching import CORE, Matcher
@@ -29,6 +30,7 @@ from unmt.embeddings.stems import RELIABLE, find_stems
 from unmt.embeddings.transport import Floats, balance
 from unmt.errors import UserError
 from unmt.options import Count, Natural
+from unmt.threads import single_threaded_blas, thread_map
 
 _FEWEST_STEMS = 30
 _FREQUENCY_WEIGHT = 0.015  # cosine lost for each factor of e between two frequencies
@@ -53,8 +55,14 @@ class CooccurrenceSettings:
     min_quality: float = 0.14  # below this, no mapping was found
 
 
+@single_threaded_blas()
 def induce(
-    a: WordCorpus, b: WordCorpus, settings: CooccurrenceSettings, seed: int, seeds: Seeds = NO_SEEDS
+    a: WordCorpus,
+    b: WordCorpus,
+    settings: CooccurrenceSettings,
+    seed: int,
+    seeds: Seeds = NO_SEEDS,
+    device: Device = CPU,
 ) -> Induction:
     """Lexicons for both directions. Raises a UserError if the corpora give no mapping."""
     if (fewest := min(int((corpus.counts >= RELIABLE).sum()) for corpus in (a, b))) < _FEWEST_STEMS:
@@ -62,20 +70,20 @@ def induce(
             f"no mapping between the languages was found: a corpus has only {fewest} words that occur "
             f"{RELIABLE} times or more; give at least a few thousand sentences in each language"
         )
-    inventories = [_inventory(corpus, settings) for corpus in (a, b)]
+    inventories = list(thread_map(_inventory, (a, b), (settings, settings)))
     stems = [inventory.stems for inventory in inventories]
     # On one scale: occurrences in a text and in its translation.
     tokens = len(a.sentences.values), len(b.sentences.values) / length_ratio(a, b)
     frequencies = [np.log(stems[side].counts / tokens[side]) for side in (0, 1)]
     seeded, sure = seeds.among(*(inventory.stem_numbers for inventory in inventories))
     known = csr_array((sure, tuple(seeded)), shape=[len(s.names) for s in stems])
-    space, quality = _find_space(inventories, frequencies, known, settings, seed)
+    space, quality = _find_space(inventories, frequencies, known, settings, seed, device)
 
     vectors = [space.embed(side, stems[side], np.arange(len(stems[side].names))) for side in (0, 1)]
-    pairs, similarities = _candidates(stems, vectors, frequencies, known)
+    pairs, similarities = _candidates(stems, vectors, frequencies, known, device)
     joint = balance(pairs, similarities / settings.temperature, frequencies, [s.widths == 1 for s in stems])
     languages = [Paradigms.describe(inventories[side], vectors[side], space, side) for side in (0, 1)]
-    forward, backward = (inflect(joint, languages, side, settings.candidates) for side in (0, 1))
+    forward, backward = thread_map(lambda side: inflect(joint, languages, side, settings.candidates), (0, 1))
     return Induction(forward, backward, quality)
 
 
@@ -90,41 +98,46 @@ def _find_space(
     known: csr_array,
     settings: CooccurrenceSettings,
     seed: int,
+    device: Device,
 ) -> tuple[SharedSpace, float]:
     stems = [inventory.stems for inventory in inventories]
     size = min(settings.contexts, *(int(((s.counts >= RELIABLE) & (s.widths == 1)).sum()) for s in stems))
     contexts = [Contexts(inventory.stream, size) for inventory in inventories]
-    associations = [context.associations(context.count_words(size)) for context in contexts]
+    associations = list(thread_map(lambda context: context.associations(context.count_words(size)), contexts))
     a_letters, b_letters = (spelling.letters(s.names[:size]) for s in stems)
-    columns = np.arange(size)
-    alike = np.stack([spelling.kinship(a_letters, b_letters, np.full(size, i), columns) for i in columns])
+
+    def likeness(rows: slice) -> Matrix:
+        pairs = np.mgrid[rows, :size].reshape(2, -1)
+        return spelling.kinship(a_letters, b_letters, *pairs).reshape(-1, size)
+
+    alike = np.vstack(CPU.map(likeness, CPU.tasks(size, size)))
     prior = _MATCHING_SPELLING * alike - _FREQUENCY_WEIGHT * abs(
         frequencies[0][:size, None] - frequencies[1][:size]
     )
     prior += _MATCHING_SEED * known[:size, :size].toarray()
-    matches, quality = Matcher(associations, prior.astype(np.float32)).run(settings.restarts, seed)
+    matches, quality = Matcher(associations, prior.astype(np.float32), device).run(settings.restarts, seed)
     if quality < settings.min_quality:
         raise UserError(
             f"no mapping between the languages was found (quality {quality:.2f}, at least "
             f"{settings.min_quality} needed): give more running text, on like subjects in both languages, "
             "add supervision.dictionary or supervision.pairs, or set mapping.min_quality=0 to go on regardless"
         )
-    return SharedSpace.fit(contexts, associations, matches), quality
+    return SharedSpace.fit(contexts, associations, matches, device), quality
 
 
 def _candidates(
-    stems: list[Phrases], vectors: list[Matrix], frequencies: list[Floats], known: csr_array
+    stems: list[Phrases], vectors: list[Matrix], frequencies: list[Floats], known: csr_array, device: Device
 ) -> tuple[NDArray[np.int64], Floats]:
     """The pairs of stems [2, pairs] that are near in the space or in spelling or are seeds, and how alike."""
     found, radii = [_look_alikes(stems[0], stems[1]), np.stack(known.nonzero())], []
     for side in (0, 1):
         words = int((stems[1 - side].widths == 1).sum())
-        nearest = exact_search(vectors[side], vectors[1 - side][:words], NEIGHBOURHOOD)
+        nearest = exact_search(vectors[side], vectors[1 - side][:words], NEIGHBOURHOOD, device)
         radii.append(nearest.scores.mean(axis=1))
         indices = nearest.indices
         if len(ngrams := vectors[1 - side][words:]):
             indices = np.hstack(
-                [indices, words + exact_search(vectors[side], ngrams, _NGRAM_NEIGHBOURS).indices]
+                [indices, words + exact_search(vectors[side], ngrams, _NGRAM_NEIGHBOURS, device).indices]
             )
         queries = np.repeat(np.arange(len(indices)), indices.shape[1])
         found.append(np.stack([indices.ravel(), queries] if side else [queries, indices.ravel()]))
@@ -142,9 +155,12 @@ def _candidates(
 
 def _look_alikes(a: Phrases, b: Phrases, letters: int = 4, most: int = 10) -> NDArray[np.int64]:
     """[2, pairs]: words that begin alike. Of many with one beginning, the most frequent."""
+    a_beginnings, b_beginnings = (
+        [word[:letters] for word in spelling.fold_all(side.names)] for side in (a, b)
+    )
     by_beginning = defaultdict(list)
-    for j in np.flatnonzero(b.widths == 1):
-        by_beginning[spelling.fold(b.names[j])[:letters]].append(j)
-    words = np.flatnonzero(a.widths == 1)
-    pairs = [(i, j) for i in words for j in by_beginning[spelling.fold(a.names[i])[:letters]][:most]]
+    for j in np.flatnonzero(b.widths == 1).tolist():
+        by_beginning[b_beginnings[j]].append(j)
+    words = np.flatnonzero(a.widths == 1).tolist()
+    pairs = [(i, j) for i in words for j in by_beginning[a_beginnings[i]][:most]]
     return np.array(pairs, np.int64).reshape(-1, 2).T

@@ -1,7 +1,7 @@
 """A ranked bilingual lexicon for one direction, which every mapping produces; its score on a dictionary."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, load_array, offsets_of
-from unmt.data.text import read_lines, read_raw_lines, write_lines
+from unmt.data.text import read_lines, read_quickly, write_lines
 from unmt.data.words import lower
 from unmt.embeddings.retrieval import Neighbours
 from unmt.errors import UserError
@@ -40,7 +40,7 @@ class Lexicon:
 
     @classmethod
     def load(cls, folder: Path) -> "Lexicon":
-        sources, targets = (list(read_raw_lines(folder / f"{side}.txt")) for side in ("sources", "targets"))
+        sources, targets = (list(read_quickly(folder / f"{side}.txt")) for side in ("sources", "targets"))
         return cls(sources, targets, Ragged.load(folder / "candidates"), load_array(folder / "scores.npy"))
 
     def save(self, folder: Path) -> None:
@@ -81,13 +81,17 @@ class Lexicon:
     def write_tsv(self, path: Path, limit: int = 10) -> None:
         """Word-to-word entries as `source<TAB>target<TAB>probability`, each source's best first."""
 
-        def lines() -> Iterator[str]:
-            for source in self.sources:
-                if source and " " not in source:
-                    for target, probability in self.word_translations(source)[:limit]:
-                        yield f"{source}\t{target}\t{probability:.4g}"
-
-        write_lines(path, lines())
+        sources, targets = (
+            np.array([bool(phrase) and " " not in phrase for phrase in side], bool)
+            for side in (self.sources, self.targets)
+        )
+        rows, columns = self.candidates.row_ids(), self.candidates.values
+        of_words = sources[rows] & targets[columns]
+        kept = np.flatnonzero(of_words)[self.candidates.keep(of_words).positions() < limit]
+        entries = rows[kept].tolist(), columns[kept].tolist(), np.exp(self.log_probabilities[kept]).tolist()
+        write_lines(
+            path, (f"{self.sources[i]}\t{self.targets[j]}\t{p:.4g}" for i, j, p in zip(*entries, strict=True))
+        )
 
 
 class Induction(NamedTuple):

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unmt.embeddings.device import CPU, Device
 from unmt.embeddings.retrieval import Matrix, csls, normalize_rows
 from unmt.embeddings.space import Matches, features
+from unmt.threads import thread_map
 
 CORE = 300  # words on which the starts are compared
 _OPENING = (60,) * 5 + (100,) * 5 + (150,) * 6 + (CORE,) * 8  # words in each round
@@ -26,12 +28,15 @@ class Matcher:
 
     associations: list[Matrix]  # per language, [words, views, contexts]
     prior: Matrix  # [words, words], added to the cosines
+    device: Device = CPU  # for the rounds beyond the core, whose products are large
 
     def run(self, restarts: int, seed: int) -> tuple[Matches, float]:
         """The matches of all words, and the `quality` of those of the most frequent."""
         core = self._core()
-        outcomes = [core._open(start, rng) for start, rng in core._starts(restarts, seed)]
-        outcomes.sort(key=core.quality, reverse=True)
+        outcomes = list(thread_map(lambda start: core._open(*start), core._starts(restarts, seed)))
+        outcomes = [
+            outcomes[i] for i in np.argsort(-np.array(list(thread_map(core.quality, outcomes))), stable=True)
+        ]
         agreed = np.mean([core._scores(matches, CORE) for matches in outcomes[:_CONSENSUS]], axis=0)
         consensus = core._learn(Matches.best(agreed), [CORE] * _ROUNDS_PER_SIZE)
         best = max(consensus, outcomes[0], key=core.quality)
@@ -79,5 +84,9 @@ class Matcher:
         return csls(self._cosines(matches, size) + self.prior[:size, :size])
 
     def _cosines(self, matches: Matches, size: int) -> Matrix:
-        x, y = (features(self.associations[side][:size], matches, side)[0] for side in (0, 1))
-        return x @ y.T
+        def describe(side: int) -> Matrix:
+            return features(self.associations[side][:size], matches, side)[0]
+
+        if size <= CORE:
+            return describe(0) @ describe(1).T
+        return self.device.product(*thread_map(describe, (0, 1)))

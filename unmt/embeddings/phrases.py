@@ -1,6 +1,7 @@
 """The words and frequent n-grams of a corpus that get lexicon entries, and the stems they are forms of."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +58,7 @@ class Inventory:
             form_starts.append(group_by(forms, starts, listed))
             first = form_starts[-1].values[form_starts[-1].offsets[:-1]]
             rows = words[first[:, None] + np.arange(width)].tolist()
-            names += [" ".join(corpus.words[word] for word in row) for row in rows]
+            names += [" ".join(map(corpus.words.__getitem__, row)) for row in rows]
             parents.append(stems[np.searchsorted(starts, first)] + len(widths))
             stem_starts.append(group_by(stems, starts, kept))
             widths += [width] * kept
@@ -67,7 +68,10 @@ class Inventory:
             stream,
             Phrases(names, Ragged.concatenate(form_starts), stem_widths[parent]),
             Phrases(
-                [names[row[0]] if len(row) else "" for row in members],
+                [
+                    names[members.values[start]] if start < stop else ""
+                    for start, stop in pairwise(members.offsets.tolist())
+                ],
                 Ragged.concatenate(stem_starts),
                 stem_widths,
             ),

@@ -5,40 +5,26 @@ language. It stops a few hubs from being the neighbours of everything.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unmt.embeddings.device import CPU, TASK_ROWS, Device, Matrix, Neighbours
 from unmt.extras import require
-
-Matrix = NDArray[np.float32]
+from unmt.threads import thread_map
 
 NEIGHBOURHOOD = 10  # the k of CSLS
-BLOCK = 1 << 23  # similarities held at a time
-
-
-class Neighbours(NamedTuple):
-    indices: NDArray[np.int64]  # [queries, k], best first
-    scores: Matrix  # [queries, k]
-
 
 Search = Callable[[Matrix, Matrix, int], Neighbours]
 
 
-def top_k(scores: Matrix, k: int) -> Neighbours:
-    """The k highest entries of each row, or all of them if there are fewer."""
-    k = min(k, scores.shape[1])
-    indices = np.argpartition(scores, -k, axis=1)[:, -k:]
-    best = np.take_along_axis(scores, indices, axis=1)
-    order = np.lexsort((indices, -best))
-    return Neighbours(np.take_along_axis(indices, order, axis=1), np.take_along_axis(best, order, axis=1))
-
-
-def exact_search(queries: Matrix, keys: Matrix, k: int) -> Neighbours:
+def exact_search(queries: Matrix, keys: Matrix, k: int, device: Device = CPU) -> Neighbours:
     """The k keys with the highest inner product for each query."""
-    step = max(1, BLOCK // len(keys))
-    blocks = [top_k(queries[start : start + step] @ keys.T, k) for start in range(0, len(queries), step)]
+    columns = device.put(keys).T
+    blocks = device.map(
+        lambda rows: device.top_k(device.put(queries[rows]) @ columns, k),
+        device.tasks(len(queries), len(keys)),
+    )
     return Neighbours(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -78,7 +64,9 @@ def csls_neighbours(
 
 def csls(similarities: Matrix) -> Matrix:
     """CSLS of a whole similarity matrix, for vocabularies small enough to hold one."""
-    return 2 * similarities - _radius(similarities)[:, None] - _radius(similarities.T)
+    sides = similarities, similarities.T
+    rows, columns = (thread_map if len(similarities) > TASK_ROWS else map)(_radius, sides)
+    return 2 * similarities - rows[:, None] - columns
 
 
 def _radius(similarities: Matrix) -> Matrix:
@@ -91,7 +79,7 @@ def _radius(similarities: Matrix) -> Matrix:
 def paired_products(x: Matrix, y: Matrix, pairs: NDArray[np.int64]) -> Matrix:
     """The inner products of rows pairs[0] of x with rows pairs[1] of y."""
     blocks = np.array_split(pairs, pairs.shape[1] // 1024 + 1, axis=1)
-    return np.concatenate([np.einsum("ij,ij->i", x[rows], y[columns]) for rows, columns in blocks])
+    return np.concatenate(list(thread_map(lambda b: np.einsum("ij,ij->i", x[b[0]], y[b[1]]), blocks)))
 
 
 def unit_rows(vectors: Matrix) -> Matrix:

@@ -1,14 +1,16 @@
 """A space for the phrases of both languages, whose axes are pairs of contexts taken for translations."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unmt.embeddings.contexts import Contexts
+from unmt.embeddings.device import Device
 from unmt.embeddings.phrases import Phrases
 from unmt.embeddings.retrieval import Matrix, unit_rows
+from unmt.threads import blocks, thread_map
 
 _VIEW_SHARES = np.array([0.19, 0.19, 0.62], np.float32)  # of a cosine: before, after, nearby
 _DIMENSIONS = 300
@@ -59,28 +61,31 @@ class SharedSpace:
     contexts: list[Contexts]
     matches: Matches
     centres: tuple[Matrix, Matrix]
-    basis: Matrix  # [views * pairs, dimensions]
+    basis: Any  # [views * pairs, dimensions], on the device
+    device: Device
 
     @classmethod
-    def fit(cls, contexts: list[Contexts], associations: list[Matrix], matches: Matches) -> "SharedSpace":
-        (x, x_centre), (y, y_centre) = (features(associations[side], matches, side) for side in (0, 1))
+    def fit(
+        cls, contexts: list[Contexts], associations: list[Matrix], matches: Matches, device: Device
+    ) -> "SharedSpace":
+        (x, x_centre), (y, y_centre) = thread_map(features, associations, (matches, matches), (0, 1))
         rows, columns = matches.words[:, matches.mutual]
         anchors = x[rows] + y[columns]
-        variances, axes = np.linalg.eigh(anchors @ anchors.T)
+        variances, axes = np.linalg.eigh(device.product(anchors, anchors))
         kept = np.flatnonzero(variances > 1e-5 * variances[-1])[-_DIMENSIONS:]
-        return cls(
-            contexts, matches, (x_centre, y_centre), anchors.T @ (axes[:, kept] / variances[kept] ** 0.5)
-        )
+        basis = device.product(anchors.T, (axes[:, kept] / variances[kept] ** 0.5).T)
+        return cls(contexts, matches, (x_centre, y_centre), device.put(basis), device)
 
     def embed(self, side: int, phrases: Phrases, rows: NDArray[np.int64]) -> Matrix:
         """Unit vectors for some phrases of one language."""
-        contexts = self.contexts[side]
+        contexts, device = self.contexts[side], self.device
         vectors = np.empty((len(rows), self.basis.shape[1]), np.float32)
-        for start in range(0, len(rows), _BLOCK):
-            block = rows[start : start + _BLOCK]
-            associations = contexts.associations(
-                contexts.count(phrases.starts.take(block), phrases.widths[block])
-            )
-            described, _ = features(associations, self.matches, side, self.centres[side])
-            vectors[start : start + _BLOCK] = unit_rows(described @ self.basis)
+
+        def fill(ends: tuple[int, int]) -> None:
+            block = rows[slice(*ends)]
+            counts = contexts.count(phrases.starts.take(block), phrases.widths[block])
+            described, _ = features(contexts.associations(counts), self.matches, side, self.centres[side])
+            vectors[slice(*ends)] = unit_rows(device.get(device.put(described) @ self.basis))
+
+        list(thread_map(fill, blocks(len(rows), _BLOCK)))
         return vectors

@@ -1,5 +1,6 @@
 """Similarity of spelling, which finds names, loans and cognates. Between two scripts it is simply zero."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -7,22 +8,31 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from unmt.data.ragged import Ragged
+from unmt.data.ragged import Ragged, offsets_of
 
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))  # not the vowel signs of Indic scripts, which are letters
+_ACCENTS = re.compile("[\u0300-\u036f]")  # not the vowel signs of Indic scripts, which are letters
 _TELLING = 5  # letters from which a likeness is hardly chance
 _LONGEST = 40  # letters compared
 
 
 def fold(word: str) -> str:
     """A word without its accents."""
-    return unicodedata.normalize("NFD", word).translate(_ACCENTS) or word
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", word)) or word
+
+
+def fold_all(words: Sequence[str]) -> list[str]:
+    folded = fold("\n".join([*words, ""])).split("\n")[:-1]
+    return [plain or word for plain, word in zip(folded, words, strict=True)]
 
 
 def letters(words: Sequence[str]) -> Ragged:
     """Code points without accents. A symbol is repeated, as the same one is as telling as a long word."""
-    spelt = (word * _TELLING if len(word) == 1 and not word.isalpha() else fold(word) for word in words)
-    return Ragged.from_rows([ord(letter) for letter in word[:_LONGEST]] for word in spelt)
+    spelt = [
+        word * _TELLING if len(word) == 1 and not word.isalpha() else plain[:_LONGEST]
+        for word, plain in zip(words, fold_all(words), strict=True)
+    ]
+    points = np.frombuffer(bytearray("".join(spelt), "utf-32-le"), "<i4")
+    return Ragged(points, offsets_of(np.fromiter(map(len, spelt), np.int64, len(spelt))))
 
 
 @njit(cache=True, nogil=True)

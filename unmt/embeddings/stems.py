@@ -5,7 +5,7 @@ differ in (Gaussier 1999). Where both are frequent enough to tell, their context
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from unmt.data.words import WordCorpus, is_literal
 from unmt.embeddings.contexts import BOUNDARY, NEARBY, Contexts, group_by, token_stream
 from unmt.embeddings.retrieval import normalize_rows
-from unmt.embeddings.spelling import fold
+from unmt.embeddings.spelling import fold_all
 
 _SHORTEST_STEM = 3
 _LONGEST_ENDING = 3
@@ -27,10 +27,10 @@ _CHECKED = 6000  # at most this many words have their contexts compared
 _QUANTILE = 0.75  # a form must be nearer to its stem than to this share of the frequent words
 
 
-def _splits(word: str, shortest: int = _SHORTEST_STEM) -> Iterator[tuple[str, str]]:
+def _splits(word: str, shortest: int = _SHORTEST_STEM) -> list[tuple[str, str]]:
     """(stem, ending), the longest stem first."""
-    for cut in range(len(word), max(shortest, len(word) - _LONGEST_ENDING) - 1, -1):
-        yield word[:cut], word[cut:]
+    cuts = range(len(word), max(shortest, len(word) - _LONGEST_ENDING) - 1, -1)
+    return [(word[:cut], word[cut:]) for cut in cuts]
 
 
 def _alternations(words: Sequence[str]) -> set[tuple[str, str]]:
@@ -39,8 +39,8 @@ def _alternations(words: Sequence[str]) -> set[tuple[str, str]]:
     for word in words[:_SAMPLE]:
         for stem, ending in _splits(word, _SHORTEST_STEM + 1):
             endings[stem].add(ending)
-    pairs = (pair for seen in endings.values() for pair in combinations(sorted(seen), 2))
-    counts = Counter(pair for pair in pairs if pair[0][:1] != pair[1][:1])
+    shared = (combinations(sorted(seen), 2) for seen in endings.values() if len(seen) > 1)
+    counts = Counter(pair for pairs in shared for pair in pairs if pair[0][:1] != pair[1][:1])
     common = {pair for pair, count in counts.most_common(_ALTERNATIONS) if count >= 5}
     return common | {(second, first) for first, second in common} | {("", "")}
 
@@ -62,28 +62,33 @@ def _context_check(corpus: WordCorpus, stem_of: NDArray[np.int32]) -> Callable[[
 def _last_part(word: str, known: Mapping[str, int]) -> int | None:
     """The longest known word that ends this one, if another known word, give or take a link, precedes it."""
     for cut in range(3, len(word) - 3):
-        linked = word[cut - 1] == "-" or any(stem in known for stem, _ in _splits(word[:cut]))
-        if linked and word[cut:] in known:
+        if word[cut:] in known and (word[cut - 1] == "-" or any(s in known for s, _ in _splits(word[:cut]))):
             return known[word[cut:]]
     return None
 
 
-def _heads(words: Sequence[str], counts: NDArray, may_join: Callable[[int, int], bool]) -> NDArray[np.int64]:
+def _heads(
+    splits: Sequence[list[tuple[str, str]]],
+    alternations: set[tuple[str, str]],
+    counts: NDArray,
+    may_join: Callable[[int, int], bool],
+) -> NDArray[np.int64]:
     """For each word, the most frequent form of its stem."""
-    alternations = _alternations(words)
-    heads = list(range(len(counts)))
+    heads, frequent = list(range(len(counts))), (counts >= _FREQUENT).tolist()
     forms: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)  # stem -> (ending, head)
-    for i, word in enumerate(words):
-        related = (
-            head
-            for stem, ending in _splits(word)
-            for other, head in forms.get(stem, ())
-            if (ending, other) in alternations and may_join(i, head)
-        )
-        heads[i] = next(related, i)
-        if heads[i] == i or counts[i] >= _FREQUENT:
-            for stem, ending in _splits(word):
-                forms[stem].append((ending, heads[i]))
+
+    def head_of(word: int) -> int:
+        for stem, ending in splits[word]:
+            for other, head in forms.get(stem, ()):
+                if (ending, other) in alternations and may_join(word, head):
+                    return head
+        return word
+
+    for word, own in enumerate(splits):
+        head = heads[word] = head_of(word)
+        if head == word or frequent[word]:
+            for stem, ending in own:
+                forms[stem].append((ending, head))
     return np.array(heads, np.int64)
 
 
@@ -94,9 +99,13 @@ def _numbered(heads: NDArray[np.int64], counts: NDArray) -> NDArray[np.int32]:
 
 def find_stems(corpus: WordCorpus) -> NDArray[np.int32]:
     """The stem of each word, as a number from the most frequent stem down."""
-    words = ["" if is_literal(word) else fold(word) for word in corpus.words[:_MOST_WORDS]]  # "" has no stem
-    by_spelling = _numbered(_heads(words[:_SAMPLE], corpus.counts, lambda word, head: True), corpus.counts)
-    heads = _heads(words, corpus.counts, _context_check(corpus, by_spelling))
+    words = fold_all(
+        ["" if is_literal(word) else word for word in corpus.words[:_MOST_WORDS]]
+    )  # "" has no stem
+    splits, alternations = list(map(_splits, words)), _alternations(words)
+    by_spelling = _heads(splits[:_SAMPLE], alternations, corpus.counts, lambda word, head: True)
+    may_join = _context_check(corpus, _numbered(by_spelling, corpus.counts))
+    heads = _heads(splits, alternations, corpus.counts, may_join)
 
     totals = np.bincount(heads, corpus.counts, len(words))[: len(words)]
     known = {

@@ -11,7 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from unmt.embeddings.retrieval import BLOCK, NEIGHBOURHOOD, Matrix, Neighbours, unit_rows
+from unmt.embeddings.device import CPU_BLOCK
+from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, Neighbours, unit_rows
 
 MEASURES = {  # by their keys in metrics.json
     "accuracy": "cosine",
@@ -57,7 +58,7 @@ def _nearest(x: Matrix, y: Matrix, k: int, device: torch.device) -> BothWays:
     queries, keys = torch.from_numpy(x).to(device), torch.from_numpy(y).to(device)
     forward: list[tuple[Tensor, Tensor]] = []
     scores, rows = keys.new_empty(len(y), 0), keys.new_empty(len(y), 0, dtype=torch.int64)
-    step = max(1, BLOCK // len(y))
+    step = max(1, CPU_BLOCK // len(y))
     for start in range(0, len(x), step):
         block = queries[start : start + step] @ keys.T
         forward.append(_best(block, k))

@@ -79,8 +79,8 @@ def _lexicons(job: Job) -> Lexicons:
     if isinstance(job.mapping, CooccurrenceSettings):
         if given:
             raise UserError("mapping=cooccurrence uses no vectors; choose mapping=vecmap, muse or procrustes")
-        return CooccurrenceLexicons(words, job.seeds, job.mapping, job.seed)
+        return CooccurrenceLexicons(words, job.seeds, job.mapping, job.seed, hardware=job.hardware)
     missing = {language: stage for language, stage in words.items() if language not in given}
     trained = WordVectors(missing, job.mapping.vectors, job.seed)
     vectors = {language: given.get(language, trained) for language in words}
-    return MappedLexicons(words, job.seeds, vectors, job.mapping, job.seed)
+    return MappedLexicons(words, job.seeds, vectors, job.mapping, job.seed, hardware=job.hardware)

@@ -2,19 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
 
 from unmt.data.words import WordCorpus
 from unmt.embeddings import cooccurrence, mappings
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
+from unmt.embeddings.device import device_of
 from unmt.embeddings.lexicon import Induction, Lexicon
 from unmt.embeddings.mappings import MappingSettings
 from unmt.embeddings.names import keep_names
 from unmt.embeddings.seeds import NO_SEEDS, Seeds, add_seeds
 from unmt.embeddings.skipgram import VectorSettings, train_vectors
 from unmt.embeddings.vectors import write_vectors
+from unmt.hardware import Hardware
 from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.stages.seeds import WordPairs
 from unmt.stages.text import Monolingual, Words
@@ -48,8 +50,10 @@ class WordVectors(Stage):
 class Lexicons(Stage):
     words: Mapping[str, Words]
     seeds: tuple[WordPairs, ...]
+    hardware: Hardware = field(default=Hardware("cpu"), compare=False, kw_only=True)
 
     name = "lexicon"
+    version = 2
     results = "lexicon.*.tsv"
 
     @property
@@ -99,7 +103,9 @@ class CooccurrenceLexicons(Lexicons):
         self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, min_quality: float
     ) -> Induction:
         a, b = corpora
-        return cooccurrence.induce(a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds)
+        return cooccurrence.induce(
+            a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds, device_of(self.hardware)
+        )
 
 
 @dataclass(frozen=True)
@@ -123,4 +129,6 @@ class MappedLexicons(Lexicons):
             source if isinstance(source, Path) else work.folder_of(source) / f"vectors.{language}.txt"
             for language, source in self.vectors.items()
         )
-        return mappings.induce(a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds)
+        return mappings.induce(
+            a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds, device_of(self.hardware)
+        )

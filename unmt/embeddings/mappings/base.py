@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unmt.embeddings.retrieval import Matrix
+from unmt.embeddings.device import CPU, Device, Matrix
 from unmt.embeddings.skipgram import VectorSettings
 from unmt.embeddings.vectors import Vectors
 from unmt.options import Count, Positive, Weight
@@ -29,5 +29,12 @@ class MappingSettings(ABC):
     min_quality: Weight = 0.3  # below this, no mapping was found
 
     @abstractmethod
-    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator, anchor: Matrix | None = None) -> Maps:
+    def align(
+        self,
+        a: Vectors,
+        b: Vectors,
+        rng: np.random.Generator,
+        anchor: Matrix | None = None,
+        device: Device = CPU,
+    ) -> Maps:
         """Map two sets of normalised vectors of single words. `anchor` stands for seeds (`orthogonal`)."""

@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import expit
 from tqdm import tqdm
 
+from unmt.embeddings.device import CPU, Device
 from unmt.embeddings.mappings.base import MappingSettings, Maps
 from unmt.embeddings.mappings.orthogonal import best_matches, nearest_orthogonal, random_orthogonal, refine
 from unmt.embeddings.retrieval import Matrix, unit_rows
@@ -38,15 +39,22 @@ class MuseSettings(MappingSettings):
     hidden: Count = 128  # units in each of the discriminator's two layers
     refinements: Natural = 20
 
-    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator, anchor: Matrix | None = None) -> Maps:
+    def align(
+        self,
+        a: Vectors,
+        b: Vectors,
+        rng: np.random.Generator,
+        anchor: Matrix | None = None,
+        device: Device = CPU,
+    ) -> Maps:
         x, y = a.matrix[: self.vocabulary], b.matrix[: self.vocabulary]
-        identity, criterion = np.eye(x.shape[1], dtype=np.float32), partial(_criterion, x, y)
+        identity, criterion = np.eye(x.shape[1], dtype=np.float32), partial(_criterion, x, y, device)
         first, runs = (identity, self.runs) if anchor is None else (nearest_orthogonal(anchor), 1)
         results = []
         for run in tqdm(range(runs), "adversarial runs", leave=False, disable=None):
             start = random_orthogonal(len(identity), rng) if run else first
             best = max(self._compete(x, y, start, rng), key=criterion)
-            results.append(refine(x, y, best, self.refinements, anchor))
+            results.append(refine(x, y, best, self.refinements, anchor, device))
         return Maps(max(results, key=criterion), identity)
 
     def _compete(self, x: Matrix, y: Matrix, start: Matrix, rng: np.random.Generator) -> Iterator[Matrix]:
@@ -67,10 +75,10 @@ class MuseSettings(MappingSettings):
                 yield mapping.copy()
 
 
-def _criterion(x: Matrix, y: Matrix, mapping: Matrix) -> float:
+def _criterion(x: Matrix, y: Matrix, device: Device, mapping: Matrix) -> float:
     """The mean cosine between a word and its CSLS neighbour."""
     mapped = unit_rows(x @ mapping)
-    return float((mapped * y[best_matches(mapped, y)[0]]).sum(axis=1).mean())
+    return float((mapped * y[best_matches(mapped, y, device)[0]]).sum(axis=1).mean())
 
 
 class Discriminator:

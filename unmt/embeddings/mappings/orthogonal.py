@@ -4,12 +4,14 @@ Rows of x and y have unit length and go from the most frequent word down. A map 
 Seeds take part in a fit as an anchor: the sum of the outer products of their two vectors.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unmt.embeddings.retrieval import Matrix, csls_neighbours
+from unmt.embeddings.device import Device, Matrix
+from unmt.embeddings.retrieval import csls_neighbours, exact_search
 
 
 class Pairs(NamedTuple):
@@ -32,20 +34,22 @@ def random_orthogonal(dimension: int, rng: np.random.Generator) -> Matrix:
     return nearest_orthogonal(rng.standard_normal((dimension, dimension), np.float32))
 
 
-def best_matches(x: Matrix, y: Matrix) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def best_matches(x: Matrix, y: Matrix, device: Device) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """By CSLS, the best row of y for each row of x, and the reverse."""
-    forward, backward = csls_neighbours(x, y, 1)
+    forward, backward = csls_neighbours(x, y, 1, partial(exact_search, device=device))
     return forward.indices[:, 0], backward.indices[:, 0]
 
 
-def mutual_matches(x: Matrix, y: Matrix) -> Pairs:
-    forward, backward = best_matches(x, y)
+def mutual_matches(x: Matrix, y: Matrix, device: Device) -> Pairs:
+    forward, backward = best_matches(x, y, device)
     mutual = np.flatnonzero(backward[forward] == np.arange(len(x)))
     return Pairs(mutual, forward[mutual])
 
 
-def refine(x: Matrix, y: Matrix, mapping: Matrix, rounds: int, anchor: Matrix | None = None) -> Matrix:
+def refine(
+    x: Matrix, y: Matrix, mapping: Matrix, rounds: int, anchor: Matrix | None, device: Device
+) -> Matrix:
     """Refit a map to its mutual nearest neighbours, again and again (Conneau et al. 2018)."""
     for _ in range(rounds):
-        mapping = fit_orthogonal(x, y, mutual_matches(x @ mapping, y), anchor)
+        mapping = fit_orthogonal(x, y, mutual_matches(x @ mapping, y, device), anchor)
     return mapping

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from unmt.embeddings.device import CPU, Device
 from unmt.embeddings.mappings.base import MappingSettings, Maps
 from unmt.embeddings.mappings.orthogonal import Pairs, fit_orthogonal, nearest_orthogonal, refine
 from unmt.embeddings.retrieval import Matrix
@@ -27,10 +28,19 @@ class ProcrustesSettings(MappingSettings):
             )
         return Pairs(*np.array(rows).T)
 
-    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator, anchor: Matrix | None = None) -> Maps:
+    def align(
+        self,
+        a: Vectors,
+        b: Vectors,
+        rng: np.random.Generator,
+        anchor: Matrix | None = None,
+        device: Device = CPU,
+    ) -> Maps:
         if anchor is None:
             mapping = fit_orthogonal(a.matrix, b.matrix, self.shared_strings(a, b))
         else:
             mapping = nearest_orthogonal(anchor)
         x, y = a.matrix[: self.vocabulary], b.matrix[: self.vocabulary]
-        return Maps(refine(x, y, mapping, self.refinements, anchor), np.eye(len(mapping), dtype=np.float32))
+        return Maps(
+            refine(x, y, mapping, self.refinements, anchor, device), np.eye(len(mapping), dtype=np.float32)
+        )

@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from unmt.embeddings.device import CPU, Device
 from unmt.embeddings.mappings.base import MappingSettings, Maps
 from unmt.embeddings.mappings.orthogonal import Pairs, best_matches, fit_orthogonal, nearest_orthogonal
 from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, normalize_rows
 from unmt.embeddings.vectors import Vectors
 from unmt.options import Count
+from unmt.threads import thread_map
 
 KEEP_RATES = (0.1, 0.2, 0.4, 0.8, 1.0)  # the share of candidates that a word may choose among
 STEPS = 10  # between two looks at the full matrix
@@ -28,12 +30,19 @@ START_WORDS = 4000  # at most, as the start holds a matrix of this size squared
 class VecMapSettings(MappingSettings):
     patience: Count = 50  # steps without progress before more candidates are kept
 
-    def align(self, a: Vectors, b: Vectors, rng: np.random.Generator, anchor: Matrix | None = None) -> Maps:
+    def align(
+        self,
+        a: Vectors,
+        b: Vectors,
+        rng: np.random.Generator,
+        anchor: Matrix | None = None,
+        device: Device = CPU,
+    ) -> Maps:
         x, y = a.matrix[: self.vocabulary], b.matrix[: self.vocabulary]
-        mapping = _start(x, y) if anchor is None else nearest_orthogonal(anchor)
+        mapping = _start(x, y, device) if anchor is None else nearest_orthogonal(anchor)
         for keep in tqdm(KEEP_RATES, "self-learning", leave=False, disable=None):
-            mapping = _self_learn(x, y, mapping, keep, self.patience if keep < 1 else 1, rng, anchor)
-        pairs = _both_ways(*best_matches(x @ mapping, y))
+            mapping = _self_learn(x, y, mapping, keep, self.patience if keep < 1 else 1, rng, anchor, device)
+        pairs = _both_ways(*best_matches(x @ mapping, y, device))
         return reweight(x[pairs.x], y[pairs.y])
 
 
@@ -42,9 +51,11 @@ def _both_ways(forward: NDArray[np.int64], backward: NDArray[np.int64]) -> Pairs
     return Pairs(np.concatenate([rows_x, backward]), np.concatenate([forward, rows_y]))
 
 
-def _start(x: Matrix, y: Matrix) -> Matrix:
+def _start(x: Matrix, y: Matrix, device: Device) -> Matrix:
     size = min(len(x), len(y), START_WORDS)
-    return fit_orthogonal(x, y, _both_ways(*best_matches(_signatures(x[:size]), _signatures(y[:size]))))
+    return fit_orthogonal(
+        x, y, _both_ways(*best_matches(*thread_map(_signatures, (x[:size], y[:size])), device=device))
+    )
 
 
 def _signatures(x: Matrix) -> Matrix:
@@ -63,11 +74,12 @@ def _self_learn(
     patience: int,
     rng: np.random.Generator,
     anchor: Matrix | None,
+    device: Device,
 ) -> Matrix:
     best, waited = -1.0, 0
     while True:
-        near_x = exact_search(x @ mapping, y, NEIGHBOURHOOD).scores
-        near_y = exact_search(y, x @ mapping, NEIGHBOURHOOD).scores
+        near_x = exact_search(x @ mapping, y, NEIGHBOURHOOD, device).scores
+        near_y = exact_search(y, x @ mapping, NEIGHBOURHOOD, device).scores
         objective = (near_x[:, 0].mean() + near_y[:, 0].mean()) / 2
         best, waited = (objective, 0) if objective > best + PROGRESS else (best, waited + STEPS)
         if waited >= patience:
@@ -75,22 +87,32 @@ def _self_learn(
         x_radius, y_radius = near_x.mean(axis=1), near_y.mean(axis=1)
         for _ in range(STEPS):
             mapped = x @ mapping
-            forward, backward = (
-                _choose(mapped, y, y_radius, keep, rng),
-                _choose(y, mapped, x_radius, keep, rng),
+            sides = (
+                (mapped, y, y_radius, _draw(len(x), len(y), keep, rng)),
+                (y, mapped, x_radius, _draw(len(y), len(x), keep, rng)),
             )
+            forward, backward = device.map(lambda side: _choose(device, *side), sides)
             mapping = fit_orthogonal(x, y, _both_ways(forward, backward), anchor)
 
 
-def _choose(queries: Matrix, keys: Matrix, radius: Matrix, keep: float, rng: np.random.Generator) -> NDArray:
-    """For each query its best key by CSLS among a random share of the keys."""
-    chosen = np.empty(len(queries), np.int64)
-    for start in range(0, len(queries), ROWS):
-        kept = rng.choice(len(keys), max(1, round(keep * len(keys))), replace=False, shuffle=False)
-        scores = queries[start : start + ROWS] @ keys[kept].T
-        scores -= radius[kept] / 2
-        chosen[start : start + ROWS] = kept[scores.argmax(axis=1)]
-    return chosen
+def _draw(queries: int, keys: int, keep: float, rng: np.random.Generator) -> NDArray[np.int64]:
+    """[blocks of queries, keys kept]"""
+    size = max(1, round(keep * keys))
+    return np.stack([rng.choice(keys, size, replace=False, shuffle=False) for _ in range(0, queries, ROWS)])
+
+
+def _choose(
+    device: Device, queries: Matrix, keys: Matrix, radius: Matrix, kept: NDArray
+) -> NDArray[np.int64]:
+    """For each query its best key by CSLS among those that its block has kept."""
+    chosen = device.put(np.empty(len(queries), np.int64))
+    queries, keys, penalties, kept = map(device.put, (queries, keys, radius / 2, kept))
+    for block, columns in enumerate(kept):
+        rows = slice(block * ROWS, (block + 1) * ROWS)
+        scores = queries[rows] @ keys[columns].T
+        scores -= penalties[columns]
+        chosen[rows] = columns[scores.argmax(1)]
+    return device.get(chosen)
 
 
 def reweight(x: Matrix, y: Matrix) -> Maps:
