@@ -4,6 +4,7 @@ The two directions train together and share their counts: a link counts by the g
 posteriors (after Liang et al. 2006), so that neither direction's own mistakes grow.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.smt.symmetrization import BLOCK, AlignedText, symmetrize
-from unmt.threads import blocks, thread_map
+from unmt.threads import blocks, cores, thread_map
 
 NULL_PRIOR = 0.08
 DIRICHLET = 0.01  # a sparse prior, which keeps a rare word from claiming all its neighbours
@@ -28,52 +29,60 @@ class _Grid(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def _number_pairs(
-    words: NDArray,
-    order: NDArray,
-    rows: NDArray,
-    source_offsets: NDArray,
+    tokens: NDArray,
+    source: NDArray,
     target: NDArray,
-    target_offsets: NDArray,
-    grid: _Grid,
+    firsts: NDArray,
+    starts: NDArray,
+    cells: NDArray,
     latest: NDArray,
     pairs: NDArray,
 ) -> int:
-    """Tokens come grouped by source word, so an array over target words does the work of a hash table."""
+    """Tokens come grouped by source word, so an array over target words does the work of a hash table.
+
+    A token's cells are starts[token]:starts[token + 1], and its target sentence begins at firsts[token].
+    """
     count, group_start, group_word = 0, 0, -1
-    for token in order:
-        if words[token] != group_word:
-            group_start, group_word = count, words[token]
-        row = rows[token]
-        start, length = target_offsets[row], target_offsets[row + 1] - target_offsets[row]
-        cell = grid.offsets[row] + (token - source_offsets[row]) * length
-        for j in range(length):
-            word = target[start + j]
+    for token in tokens:
+        if source[token] != group_word:
+            group_start, group_word = count, source[token]
+        for j in range(starts[token + 1] - starts[token]):
+            word = target[firsts[token] + j]
             if latest[word] < group_start:
                 latest[word] = count
                 pairs[count, 0], pairs[count, 1] = group_word, word
                 count += 1
-            grid.cells[cell + j] = latest[word]
+            cells[starts[token] + j] = latest[word]
     return count
 
 
+@njit(cache=True, nogil=True)
+def _shift(cells: NDArray, starts: NDArray, lengths: NDArray, by: int) -> None:
+    for token in range(len(starts)):
+        for cell in range(starts[token], starts[token] + lengths[token]):
+            cells[cell] += by
+
+
 def _word_pairs(source: Ragged, target: Ragged) -> tuple[_Grid, NDArray[np.int32]]:
+    """Each task numbers the pairs of a range of source words from 0, and then moves up behind the one before."""
     offsets = offsets_of(source.lengths * target.lengths)
     grid = _Grid(np.empty(offsets[-1], np.int32), offsets)
-    pairs = np.empty((offsets[-1], 2), np.int32)  # the pages never written take no memory
-    order = np.argsort(source.values, kind="stable")
-    latest = np.full(target.values.max(initial=0) + 1, -1, np.int64)
-    count = _number_pairs(
-        source.values,
-        order,
-        source.row_ids(),
-        source.offsets,
-        target.values,
-        target.offsets,
-        grid,
-        latest,
-        pairs,
-    )
-    return grid, pairs[:count].copy()
+    firsts, lengths = (np.repeat(values, source.lengths) for values in (target.offsets[:-1], target.lengths))
+    starts, totals = offsets_of(lengths), offsets_of(np.bincount(source.values))
+    cuts = np.unique(np.searchsorted(totals, np.linspace(0, totals[-1], 2 * cores() + 1)))
+
+    def number(words: tuple[int, int]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        tokens = np.flatnonzero((source.values >= words[0]) & (source.values < words[1]))
+        tokens = np.sort(source.values[tokens].astype(np.int64) << 32 | tokens) & 0xFFFFFFFF
+        pairs = np.empty((lengths[tokens].sum(), 2), np.int32)  # the pages never written take no memory
+        latest = np.full(target.values.max(initial=0) + 1, -1, np.int64)
+        count = _number_pairs(tokens, source.values, target.values, firsts, starts, grid.cells, latest, pairs)
+        return tokens, pairs[:count]
+
+    tokens, pairs = zip(*thread_map(number, pairwise(cuts)), strict=True)
+    before = offsets_of([len(part) for part in pairs])
+    list(thread_map(lambda part, by: _shift(grid.cells, starts[part], lengths[part], by), tokens, before))
+    return grid, np.concatenate(pairs)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -187,6 +196,13 @@ def _variational_bayes(counts: NDArray, groups: NDArray[np.int32]) -> NDArray[np
     return np.maximum(_exp_digamma(counts) / np.maximum(_exp_digamma(totals), 1e-12)[groups], 1e-12)
 
 
+@njit(cache=True, nogil=True)
+def _accumulate(totals: NDArray, places: NDArray, values: NDArray) -> None:
+    """`np.add.at`, without the GIL."""
+    for i in range(len(places)):
+        totals[places[i]] += values[i]
+
+
 def align(source: Ragged, target: Ragged, iterations: int = 5) -> AlignedText:
     """Align sentence pairs, none of which may have an empty side."""
     grid, pairs = _word_pairs(source, target)
@@ -202,7 +218,7 @@ def align(source: Ragged, target: Ragged, iterations: int = 5) -> AlignedText:
     for iteration in range(iterations):
         counts, distances = np.zeros(len(pairs), np.float32), np.zeros((2, 2))
         for (first, last), (posterior, distance) in zip(tasks, thread_map(expect, tasks), strict=True):
-            np.add.at(counts, grid.cells[grid.offsets[first] : grid.offsets[last]], posterior)
+            _accumulate(counts, grid.cells[grid.offsets[first] : grid.offsets[last]], posterior)
             distances += distance
         if iteration < iterations - 1:
             list(thread_map(_Model2.maximize, models, (counts, counts), distances))

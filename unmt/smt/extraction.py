@@ -96,7 +96,7 @@ def _extract(
 
 def extract(text: AlignedText, max_length: int) -> tuple[Spans, Spans]:
     """The source and the target span of every occurrence of a phrase pair, in sentence order."""
-    reaches = _reach(text), _reach(text.reversed())
+    reaches = list(thread_map(_reach, (text, text.reversed())))
 
     def search(rows: tuple[int, int]) -> NDArray[np.int32]:
         arguments = text.source.offsets, text.target.offsets, rows, *reaches, max_length

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from unmt.data.ragged import Ragged
+from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.words import WordCorpus
 from unmt.embeddings import spelling
 from unmt.embeddings.lexicon import Lexicon
@@ -62,7 +62,9 @@ def induce_table(lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target:
 
 
 def _word_ids(phrases: list[str], corpus: WordCorpus) -> Ragged:
-    return Ragged.from_rows([corpus.index.get(word, -1) for word in phrase.split()] for phrase in phrases)
+    words, index = [phrase.split() for phrase in phrases], corpus.index
+    ids = np.array([index.get(word, -1) for phrase in words for word in phrase], np.int32)
+    return Ragged(ids, offsets_of(list(map(len, words))))
 
 
 def _known(phrases: Ragged) -> NDArray[np.bool_]:
@@ -91,7 +93,7 @@ def _word_probabilities(lexicon: Lexicon, source: WordCorpus, target: WordCorpus
 def fit_length(model: PhraseModel, source: WordCorpus, ratio: float) -> PhraseModel:
     """The model with the word penalty at which a sample's translation is `ratio` times as long as it."""
     step = max(1, len(source.sentences.values) // _SAMPLE_TOKENS)
-    sample = WordCorpus(source.words, source.sentences.take(np.arange(0, len(source.sentences), step)))
+    sample = source.sample(np.arange(0, len(source.sentences), step))
     low, high = -4.0, 2.0
     for _ in range(7):
         model = model.with_weights(word_penalty=(middle := (low + high) / 2))

@@ -106,7 +106,13 @@ class PhraseModel:
 
     def with_weights(self, **groups: ArrayLike) -> "PhraseModel":
         """A copy with other weights for the groups named."""
-        return replace(self, weights=weight_vector(self.table, **(self.named_weights | groups)))
+        return self.reweighted(weight_vector(self.table, **(self.named_weights | groups)))
+
+    def reweighted(self, weights: NDArray[np.float64]) -> "PhraseModel":
+        """A copy that shares the indices of the words."""
+        model = replace(self, weights=weights)
+        vars(model).update(vars(self) | vars(model))
+        return model
 
     @classmethod
     def load(cls, folder: Path) -> "PhraseModel":

@@ -27,8 +27,11 @@ class PhraseCounts:
     @classmethod
     def extract(cls, text: AlignedText, max_length: int) -> "PhraseCounts":
         pairs = PhrasePairs.extract(text, max_length)
-        orientations = list(thread_map(PhrasePairs.orientation_counts, (pairs, pairs.reversed())))
-        phrases = pairs.source.words(pairs.example), pairs.target.words(pairs.example)
+
+        def describe(side: PhrasePairs) -> tuple[Ragged, NDArray[np.int32]]:
+            return side.source.words(side.example), side.orientation_counts()
+
+        phrases, orientations = zip(*thread_map(describe, (pairs, pairs.reversed())), strict=True)
         return cls(phrases, (pairs.source_ids, pairs.target_ids), np.stack(orientations, axis=1))
 
     @property

@@ -40,5 +40,5 @@ def tune(
             pool = found if pool is None else pool.merged(found)
             weights = model.weights.copy()
             weights[tunable] = optimize(pool, weights[tunable], rng)
-            model = replace(model, weights=weights)
+            model = model.reweighted(weights)
     return max(tried, key=lambda entry: entry[0])[1]

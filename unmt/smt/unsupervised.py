@@ -21,6 +21,7 @@ from unmt.smt.model import DistortionLimit, PhraseModel, weight_vector
 from unmt.smt.real_pairs import RealPairs
 from unmt.smt.refinement import refine_tables
 from unmt.smt.tuning import tune
+from unmt.threads import thread_map
 
 Models = tuple[PhraseModel, PhraseModel]
 
@@ -104,7 +105,8 @@ def refine(
         )
         return with_length(model, side)
 
-    refined = build(0), build(1)
+    forward, backward = thread_map(build, (0, 1))
+    refined = forward, backward
     if not settings.tuning_iterations:
         return refined
 

@@ -1,5 +1,6 @@
 """From the trie of a back-off model to the automaton that answers queries, and back."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -7,9 +8,10 @@ from numpy.typing import NDArray
 
 from unmt.smt.lm.lookup import ARC, EMPTY, HALF, MULTIPLIER, SLOT, Automaton
 from unmt.smt.lm.ngrams import END, MARKERS, START, Level, pack, unpack
+from unmt.threads import blocks, thread_map
 
 BUCKETS_PER_ARC = 1.6
-CHUNK = 1 << 20  # arcs handled at a time, which bounds the temporary arrays
+CHUNK = 1 << 16  # arcs handled at a time, which bounds the temporary arrays
 
 
 def compile_levels(levels: list[Level]) -> Automaton:
@@ -30,23 +32,24 @@ def compile_levels(levels: list[Level]) -> Automaton:
     # States are numbered in trie order, so the arcs come out sorted by (state, word), ready to be searched.
     keys = np.empty(sum(map(len, levels)), np.int64)
     arcs = np.empty(len(keys), ARC)
+
+    def add(level: Level, below: NDArray[np.int32], done: int, ends: tuple[int, int]) -> None:
+        rows, new = slice(*ends), slice(done + ends[0], done + ends[1])
+        sources, words, own = below[level.contexts[rows]], level.words[rows], states[0][rows]
+        lower = _back_off(keys[:done], arcs, unigrams, backoffs, sources, words)
+        keys[new] = pack(sources, words)
+        arcs["weight"][new] = np.where(
+            np.isnan(level.log_probs[rows]), lower["weight"], level.log_probs[rows]
+        )
+        arcs["next"][new] = np.where(own > 0, own, lower["next"])
+        lower["weight"] = level.backoffs[rows]
+        backoffs[own] = lower
+
     done = 0
     while levels:
-        level, below = levels.pop(0), states.pop(0)
-        shorter = keys[:done]
-        for first in range(0, len(level), CHUNK):
-            rows = slice(first, first + CHUNK)
-            sources, words, own = below[level.contexts[rows]], level.words[rows], states[0][rows]
-            lower = _back_off(shorter, arcs, unigrams, backoffs, sources, words)
-            new = slice(done, done + len(words))
-            keys[new] = pack(sources, words)
-            arcs["weight"][new] = np.where(
-                np.isnan(level.log_probs[rows]), lower["weight"], level.log_probs[rows]
-            )
-            arcs["next"][new] = np.where(own > 0, own, lower["next"])
-            lower["weight"] = level.backoffs[rows]
-            backoffs[own] = lower
-            done = new.stop
+        count = len(levels[0])
+        list(thread_map(partial(add, levels.pop(0), states.pop(0), done), blocks(count, CHUNK)))
+        done += count
     backoffs[0] = (0, 0)
     buckets = int(BUCKETS_PER_ARC * len(keys)) + 1
     slots = _hash_arcs(keys.view(np.uint64), arcs, buckets)
@@ -104,11 +107,14 @@ def _hash_arcs(keys: NDArray[np.uint64], arcs: NDArray, buckets: int) -> NDArray
         places[first : first + CHUNK], shift = ranks + shifts, shifts[-1]
     slots = np.zeros(max(buckets, len(keys) + shift) + 1, SLOT)
     slots["key"] = EMPTY
-    for first in range(0, len(keys), CHUNK):
-        rows = slice(first, first + CHUNK)
+
+    def fill(ends: tuple[int, int]) -> None:
+        rows = slice(*ends)
         slots["key"][places[rows]] = keys[rows]
         for field in ("weight", "next"):
             slots[field][places[rows]] = arcs[field][order[rows]]
+
+    list(thread_map(fill, blocks(len(keys), CHUNK)))
     return slots
 
 

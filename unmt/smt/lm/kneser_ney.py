@@ -8,17 +8,20 @@ fixed ones.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unmt.data.ragged import Ragged
+from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.words import WordCorpus
 from unmt.smt.lm.automaton import compile_levels
 from unmt.smt.lm.model import LanguageModel
-from unmt.smt.lm.ngrams import END, MARKERS, START, Level, pack
+from unmt.smt.lm.ngrams import END, MARKERS, START, Level, pack, unpack
+from unmt.threads import thread_map
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+PART = 1 << 16  # about so many occurrences or n-grams make a task, whose arrays stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ def _estimate_levels(corpus: WordCorpus, thresholds: Sequence[int]) -> list[Leve
     size = len(corpus.words)
     orders = _count_ngrams(_mark_sentences(corpus.sentences, size), size, len(thresholds))
     levels: list[Level] = []
-    above = next(orders, None)
+    above, survivors = next(orders, None), np.zeros(1, np.int64)
     for threshold in thresholds:
         assert above is not None
         counts, above = above, next(orders, None)
@@ -55,10 +58,12 @@ def _estimate_levels(corpus: WordCorpus, thresholds: Sequence[int]) -> list[Leve
             rows, word_ids = np.zeros(1, np.int32), np.cumsum(kept, dtype=np.int32) - 1
         probs, backoffs = _interpolate(counts, adjusted, kept, probs)
         if levels:
-            levels[-1].backoffs[rows[backoffs != 1]] = np.log(backoffs[backoffs != 1])
+            levels[-1].backoffs[:] = np.log(backoffs[survivors])
         else:
             probs[size + START] = 1
-        contexts, words, log_probs = rows[counts.contexts[kept]], counts.words[kept], np.log(probs[kept])
+        survivors = np.flatnonzero(kept)
+        contexts, words = rows[counts.contexts[survivors]], counts.words[survivors]
+        log_probs = np.log(probs[survivors])
         levels.append(Level(contexts, word_ids[words], log_probs, np.zeros(len(words), np.float32)))
         rows = np.cumsum(kept, dtype=np.int32) - 1  # where each kept n-gram is after pruning
     return levels
@@ -75,26 +80,41 @@ def _count_ngrams(text: NDArray[np.int32], size: int, order: int) -> Iterator[Co
     zeros = np.zeros(total, np.int32)
     occurrences = np.bincount(text, minlength=total).astype(np.int32)
     yield Counts(zeros, np.arange(total, dtype=np.int32), zeros, occurrences)
-    rows = text.copy()  # the row of the n-gram that ends at each place; -1 if none fits in the sentence
+    # N-grams with different first words have nothing in common. So the places where they end are parted by that
+    # word, and the parts' sorted n-grams follow each other.
+    rows = text.copy()  # the row of the n-gram that ends at each place, where one does
+    places = pack(text, np.arange(len(text), dtype=np.int32))
+    places.sort()
+    starts = offsets_of(occurrences)
+    parts = np.split(
+        places.astype(np.int32), np.unique(starts[np.searchsorted(starts, range(PART, len(text), PART))])
+    )
+    del places
     for _ in range(1, order):
-        yield _extend_ngrams(text, rows, size + START)
+        parts, counts = _extend_ngrams(text, rows, parts, size + END)
+        yield counts
 
 
-def _extend_ngrams(text: NDArray[np.int32], rows: NDArray[np.int32], start: int) -> Counts:
-    """Count the n-grams one word longer than those in `rows`, and overwrite `rows` with theirs."""
-    ends = np.flatnonzero((rows[:-1] >= 0) & (text[1:] != start)).astype(np.int32) + 1
-    keys = pack(rows[ends - 1], text[ends])
-    order = np.argsort(keys)
-    ends, keys = ends[order], keys[order]
-    is_first = np.ones(len(keys), bool)
-    is_first[1:] = keys[1:] != keys[:-1]
-    del order, keys
-    firsts = ends[is_first]
-    occurrences = np.diff(np.flatnonzero(is_first), append=len(ends)).astype(np.int32)
-    counts = Counts(rows[firsts - 1], text[firsts], rows[firsts], occurrences)
-    rows[:] = -1
-    rows[ends] = np.cumsum(is_first, dtype=np.int32) - 1
-    return counts
+def _extend_ngrams(
+    text: NDArray[np.int32], rows: NDArray[np.int32], parts: list[NDArray[np.int32]], end: int
+) -> tuple[list[NDArray[np.int32]], Counts]:
+    """Where the n-grams one word longer end, and their counts. Overwrites `rows` with theirs."""
+
+    def extend(places: NDArray[np.int32]) -> tuple[NDArray[np.int32], ...]:
+        places = places[text.take(places) != end]
+        contexts, words = rows.take(places), text.take(places + 1)
+        order = np.argsort(keys := pack(contexts, words))
+        ends, keys = places[order] + 1, keys[order]
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        occurrences = np.diff(firsts, append=len(ends)).astype(np.int32)
+        return ends, *unpack(keys[firsts]), rows.take(ends[firsts]), occurrences
+
+    def number(ends: NDArray[np.int32], occurrences: NDArray[np.int32], first: int) -> None:
+        rows[ends] = np.repeat(np.arange(first, first + len(occurrences), dtype=np.int32), occurrences)
+
+    ends, *columns = zip(*thread_map(extend, parts), strict=True)
+    list(thread_map(number, ends, columns[-1], offsets_of(list(map(len, columns[-1])))))
+    return list(ends), Counts(*thread_map(np.concatenate, columns))
 
 
 def _adjust_counts(counts: Counts, above: Counts | None) -> NDArray[np.int32]:
@@ -119,13 +139,25 @@ def _interpolate(
     counts: Counts, adjusted: NDArray[np.int32], kept: NDArray[np.bool_], lower: NDArray[np.float32]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The probability of each n-gram, and the back-off weight of each n-gram of the order below."""
-    mass = adjusted.astype(np.float32)
-    released = np.where(kept, find_discounts(adjusted)[np.minimum(adjusted, 3)], mass)
-    mass -= released
-    totals = np.bincount(counts.contexts, adjusted, len(lower)).astype(np.float32)
-    backoffs = np.bincount(counts.contexts, released, len(lower)).astype(np.float32)
-    backoffs = np.divide(backoffs, totals, out=np.ones_like(totals), where=totals > 0)
-    backoffs[np.bincount(counts.contexts[kept], minlength=len(lower)) == 0] = 1  # exactly, despite rounding
-    mass /= totals[counts.contexts]
-    mass += backoffs[counts.contexts] * lower[counts.suffixes]
-    return mass, backoffs
+    discounts = find_discounts(adjusted)
+    probs, all_backoffs = np.empty(len(adjusted), np.float32), np.ones(len(lower), np.float32)
+
+    def interpolate(ends: tuple[int, int]) -> None:
+        part = slice(*ends)
+        first = counts.contexts[part.start]
+        contexts, mass = counts.contexts[part] - np.intp(first), adjusted[part].astype(np.float32)
+        released = np.where(kept[part], discounts[np.minimum(adjusted[part], 3)], mass)
+        totals = np.bincount(contexts, adjusted[part]).astype(np.float32)
+        backoffs = np.bincount(contexts, released).astype(np.float32)
+        backoffs = np.divide(backoffs, totals, out=np.ones_like(totals), where=totals > 0)
+        backoffs[np.bincount(contexts[kept[part]], minlength=len(totals)) == 0] = (
+            1  # exactly, despite rounding
+        )
+        probs[part] = (mass - released) / totals[contexts] + backoffs[contexts] * lower.take(
+            counts.suffixes[part]
+        )
+        all_backoffs[first : first + len(backoffs)] = backoffs
+
+    cuts = np.unique(np.searchsorted(counts.contexts, counts.contexts[::PART]))  # never inside a context
+    list(thread_map(interpolate, pairwise([*cuts, len(adjusted)])))
+    return probs, all_backoffs
