@@ -18,6 +18,7 @@ WORKS = (
     "decoding",
     "extraction",
     "cores",
+    "bulk",
     "steps",
     "gpu",
     "mapping",

@@ -1,116 +1,95 @@
-"""Our decoder beside Moses on one model: CPU time for loading and for decoding, and agreement.
+"""Our decoder beside Moses with cube pruning, on one model: decoding captions and news, and loading text tables.
 
-    python benchmarks/decoding.py MODEL_FOLDER --moses PATH/bin/moses
-
-The folder holds moses.ini, the files that it names, tokenised input and Moses' 1-best list for that input.
-Each decoder translates one line before its clock starts, which leaves compiling out. Needs Linux's /proc.
+Each decoder translates one line before its clock for decoding starts. A line agrees if the text is the same and
+so is the score.
 """
 
-import argparse
-import os
-import shutil
 import subprocess
+import sys
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
 
-import numba
-
-from unmt.data.text import read_raw_lines
+from benchmarks.comparison import Row, Setup, timed
+from benchmarks.phrase_inputs import CUBE_PRUNING, SRC, TGT, cpu_seconds, moses_ini, multi30k, tokenized
+from unmt.data.corpora import find_aligned
+from unmt.data.text import read_raw_lines, write_lines
 from unmt.errors import UserError
-from unmt.smt.decoder import NARROW
-from unmt.smt.moses import MosesModel, read_model, read_nbest
+from unmt.smt.moses import read_model
 from unmt.translators.moses import translate_tokenized
 
-CUBE_PRUNING = ["-search-algorithm", "1", "-cube-pruning-pop-limit", "400"]
+PEER = "Moses, cube pruning 400"
 TOLERANCE = 0.01
+NEWS_LINES = 300
+LONG = 25  # tokens from which a news sentence is taken
 
 
-@dataclass(frozen=True)
-class Run:
-    loading: float  # CPU seconds
-    decoding: float
-    outputs: list[tuple[list[str], float]]  # tokens and model score
+class Output(NamedTuple):
+    tokens: list[str]
+    score: float
 
 
-def run_ours(moses: MosesModel, loading: float, lines: list[str]) -> Run:
-    list(translate_tokenized(moses, lines[:1]))
-    start = time.process_time()
-    outputs = [line.split("\t") for line in translate_tokenized(moses, lines, scores=True)]
-    return Run(
-        loading, time.process_time() - start, [(text.split(), float(score)) for text, score in outputs]
-    )
-
-
-def run_moses(program: Path, folder: Path, options: list[str], lines: list[str]) -> Run:
-    command = [str(program), "-f", "moses.ini", "-threads", "1", "-v", "0", "-output-hypo-score", *options]
+@contextmanager
+def moses_decoder(checkout: Path, ini: Path) -> Iterator[subprocess.Popen]:
+    command = [checkout / "bin/moses", "-f", ini.name, "-threads", "1", "-v", "0", "-output-hypo-score"]
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    words = [*map(str, command), *CUBE_PRUNING]
     with subprocess.Popen(
-        command, cwd=folder, stdin=pipe, stdout=pipe, stderr=quiet, encoding="utf-8"
+        words, cwd=ini.parent, stdin=pipe, stdout=pipe, stderr=quiet, encoding="utf-8"
     ) as moses:
-
-        def translate(line: str) -> tuple[list[str], float]:
-            assert moses.stdin and moses.stdout
-            print(line, file=moses.stdin, flush=True)
-            if not (fields := moses.stdout.readline().split()):
-                raise UserError(f"Moses stopped; to see why, run in {folder}: {' '.join(command)}")
-            return fields[1:], float(fields[0])
-
-        translate(lines[0])
-        loading = cpu_seconds(moses.pid)
-        outputs = list(map(translate, lines))
-        return Run(loading, cpu_seconds(moses.pid) - loading, outputs)
+        yield moses
 
 
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+def ask(moses: subprocess.Popen, lines: Iterable[str]) -> Iterator[Output]:
+    assert moses.stdin and moses.stdout
+    for line in lines:
+        print(line, file=moses.stdin, flush=True)
+        if not (fields := moses.stdout.readline().split()):
+            raise UserError(f"Moses stopped; to see why, run it in the model's folder: {moses.args!r}")
+        yield Output(fields[1:], float(fields[0]))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--moses", default="moses", help="the Moses binary (default: moses on PATH)")
-    parser.add_argument("--input", default="test.de", help="in the folder (default: %(default)s)")
-    parser.add_argument("--reference", default="moses.1best", help="in the folder (default: %(default)s)")
-    args = parser.parse_args()
-    numba.config.NUMBA_NUM_THREADS = 1  # type: ignore[attr-defined]
-    lines = list(read_raw_lines(args.folder / args.input))
-    reference = list(read_nbest(args.folder / args.reference))
-    words = sum(len(line.split()) for line in lines)
-
-    def report(name: str, run: Run) -> Run:
-        pairs = zip(run.outputs, reference, strict=True)
-        same = sum(
-            text == best.tokens and abs(score - best.total) <= TOLERANCE for (text, score), best in pairs
-        )
-        mean = sum(score for _, score in run.outputs) / len(lines)
-        speed = words / run.decoding
-        print(f"| {name} | {run.loading:.1f} | {run.decoding:.2f} | {speed:,.0f} | {same} | {mean:.3f} |")
-        return run
-
-    start = time.process_time()
-    moses = read_model(args.folder / "moses.ini")
-    loading = time.process_time() - start
-    print(f"{len(lines):,} lines, {words:,} words; CPU seconds on one thread\n")
-    print("| Decoder | Loading | Decoding | Words/s | Lines as in the reference | Mean score |")
-    print("|---|---|---|---|---|---|")
-    ours = report("unmt, default", run_ours(moses, loading, lines))
-    narrow = replace(moses, search=replace(NARROW, table_limit=moses.search.table_limit))
-    report("unmt, narrow", run_ours(narrow, loading, lines))
-    if program := shutil.which(args.moses):
-        peer = report(
-            "Moses, cube pruning 400", run_moses(Path(program).resolve(), args.folder, CUBE_PRUNING, lines)
-        )
-        print(f"\nThe default search is {peer.decoding / ours.decoding:.1f} times as fast as Moses.")
-    else:
-        print(f"\nMoses is missing (no program {args.moses}), so there is no comparison of speed.")
+def agreement(ours: list[Output], theirs: list[Output]) -> str:
+    pairs = list(zip(ours, theirs, strict=True))
+    same = sum(a.tokens == b.tokens and abs(a.score - b.score) <= TOLERANCE for a, b in pairs)
+    better, worse = (sum(sign * (a.score - b.score) > TOLERANCE for a, b in pairs) for sign in (1, -1))
+    means = " against ".join(f"{mean(output.score for output in side):.3f}" for side in (ours, theirs))
+    return f"{same} lines agree, {better} score higher and {worse} lower; mean score {means}"
 
 
-if __name__ == "__main__":
-    try:
-        main()
-    except UserError as error:
-        raise SystemExit(f"error: {error}") from None
+def inputs(setup: Setup) -> dict[str, list[str]]:
+    texts = {"captions": list(read_raw_lines(tokenized(setup, "test", multi30k(setup).test)[0]))}
+    if setup.news:
+        lines = read_raw_lines(tokenized(setup, "news", find_aligned("--news", setup.news, (SRC, TGT)))[0])
+        texts["long news sentences"] = [line for line in lines if len(line.split()) >= LONG][:NEWS_LINES]
+    return texts
+
+
+def run(setup: Setup) -> Iterator[Row]:
+    ini, texts = moses_ini(setup), inputs(setup)
+    model, first = read_model(ini), texts["captions"][:1]
+    list(translate_tokenized(model, first))  # compiles
+    write_lines(one_line := setup.folder / "one-line.txt", first)
+    loading = timed([sys.executable, "-m", "unmt", "translate", ini, "--tokenized"], one_line)
+    with ExitStack() as stack:
+        moses = stack.enter_context(moses_decoder(setup.moses, ini)) if setup.moses else None
+        theirs, quality = None, ""
+        if moses:
+            same = next(ask(moses, first)).tokens == loading.output.split()
+            theirs, quality = cpu_seconds(moses.pid), "the same line" if same else "another line"
+        yield Row("Starting, loading text tables and one line", "Moses", loading.cpu, theirs, quality)
+        for name, lines in texts.items():
+            start = time.process_time()
+            scored = [line.split("\t") for line in translate_tokenized(model, lines, scores=True)]
+            ours = time.process_time() - start
+            if moses:
+                start, outputs = cpu_seconds(moses.pid), list(ask(moses, lines))
+                theirs = cpu_seconds(moses.pid) - start
+                quality = agreement([Output(text.split(), float(score)) for text, score in scored], outputs)
+            words = sum(len(line.split()) for line in lines)
+            yield Row(
+                f"Phrase decoding, {len(lines):,} {name} ({words:,} words)", PEER, ours, theirs, quality
+            )

@@ -1,0 +1,127 @@
+"""Wall time of preparation and of the phrase-based stages on two cores, beside the same on one.
+
+Each count of cores gets a new process that is pinned to them. It first trains and tunes on a few pairs, which
+leaves most compiling out. Preparation reads the Czech novels, or else spliced captions.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.comparison import Row, Setup
+from benchmarks.phrase_inputs import SRC, TGT, multi30k, novel, on_cores, spliced_captions, usmt_stages
+from unmt.data.text import read_lines, write_lines
+from unmt.data.words import WordCorpus
+from unmt.pipeline.cache import Cache
+from unmt.pipeline.stage import Stage
+from unmt.smt.alignment import align
+from unmt.smt.decoder import decode
+from unmt.smt.lm import estimate
+from unmt.smt.supervised import TUNING_SEARCH, SupervisedSettings, train_supervised
+from unmt.smt.tuning import tune
+from unmt.stages.phrase_based import NgramModel, NgramSettings
+from unmt.stages.pieces import JointVocabulary, Pieces
+from unmt.stages.text import Monolingual, Words
+
+LINES = 300_000
+PIECES = 8000
+
+Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result
+
+
+def digest(*arrays: np.ndarray) -> str:
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+
+
+def stages(cache: Cache, named: dict[str, Stage]) -> Iterator[Work]:
+    for name, stage in named.items():
+        yield name, lambda stage=stage: cache.build(stage).digest
+
+
+def preparation(cache: Cache, file: Path) -> Iterator[Work]:
+    text = Monolingual(TGT, (file,), ())
+    words, subwords = Words(text), JointVocabulary({TGT: text}, PIECES)
+    named = {
+        f"Reading and cleaning {LINES:,} lines": text,
+        "Their word tokens": words,
+        "Learning their subwords": subwords,
+        "Their subword ids": Pieces(subwords, text, TGT),
+        "Their language model": NgramModel(words, NgramSettings((0, 0, 1))),
+    }
+    return stages(cache, named)
+
+
+def unsupervised(setup: Setup, cache: Cache) -> Iterator[Work]:
+    first_round = usmt_stages(multi30k(setup), rounds=1)
+    for lm in first_round.lms.values():
+        cache.build(lm)
+    named = {
+        "Lexicon of Multi30k's halves": first_round.induced.lexicons,
+        "Their first phrase tables": first_round.induced,
+        "A round of back-translation": first_round,
+    }
+    return stages(cache, named)
+
+
+def supervised(setup: Setup, lines: int | None = None) -> Iterator[Work]:
+    corpora = multi30k(setup)
+    a, b, sources, references = (
+        WordCorpus.from_lines(islice(read_lines(files[code]), lines))
+        for files in (corpora.parallel, corpora.valid)
+        for code in (SRC, TGT)
+    )
+    lms, models = (estimate(a, prune=()), estimate(b, prune=())), []
+
+    def train() -> str:
+        models.extend(train_supervised((a, b), lms, SupervisedSettings()))
+        return digest(*(model.table.scores for model in models))
+
+    rows, rng = np.flatnonzero(a.sentences.lengths * b.sentences.lengths), np.random.default_rng(1)
+    yield (
+        "Aligning Multi30k's pairs",
+        lambda: digest(align(a.sentences.take(rows), b.sentences.take(rows)).source_links),
+    )
+    yield "The same with extraction and scoring", train
+    yield "Decoding its validation set", lambda: digest(decode(models[0], sources).scores)
+    yield (
+        "Tuning on it, two iterations",
+        lambda: digest(tune(models[0], sources, references, TUNING_SEARCH, rng, 2).weights),
+    )
+
+
+def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
+    setup, cache = Setup(folder), Cache(folder / "cores" / "cache")
+    for _, work in supervised(setup, lines=30):
+        work()
+    for works in preparation(cache, folder / "cores.txt"), unsupervised(setup, cache), supervised(setup):
+        for name, work in works:
+            start = time.perf_counter()
+            result = work()
+            yield name, time.perf_counter() - start, result
+
+
+def run(setup: Setup) -> Iterator[Row]:
+    if len(os.sched_getaffinity(0)) < 2:
+        yield Row("Two cores", "unmt on one core", None, None)
+        return
+    lines = read_lines(novel(setup.novels, TGT)) if setup.novels else spliced_captions(setup, TGT)
+    write_lines(setup.folder / "cores.txt", islice(lines, LINES))
+    results = []
+    for cores in 2, 1:
+        shutil.rmtree(setup.folder / "cores", ignore_errors=True)
+        results.append(json.loads(on_cores(cores, [sys.executable, "-m", __name__, setup.folder]).output))
+    for (name, two, result), (_, one, expected) in zip(*results, strict=True):
+        quality = "the same result" if result == expected else "ANOTHER RESULT"
+        yield Row(f"{name}; two cores, wall time", "unmt on one core", two, one, quality)
+
+
+if __name__ == "__main__":
+    print(json.dumps(list(measure(Path(sys.argv[1])))))
