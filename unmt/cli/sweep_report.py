@@ -49,7 +49,11 @@ class SweepJob:
     @property
     def scores(self) -> dict[tuple[str, str], float]:
         """By measure and direction."""
-        found = {(name, ""): self.metrics[name] for name in ["selection_score"] if name in self.metrics}
+        found = {
+            (name, ""): self.metrics[name]
+            for name in ["selection_score"]
+            if self.metrics.get(name) is not None
+        }
         test = self.metrics.get("test", {})
         return found | {
             (name, key): test[key][name] for name in MEASURES for key in test if name in test[key]
@@ -62,7 +66,8 @@ class SweepJob:
 
 
 def report_sweep(folder: Path, jobs: list[SweepJob], varied: list[str], command: str) -> None:
-    ranked = sorted((job for job in jobs if job.details), key=lambda job: -job.metrics["selection_score"])
+    trained = [job for job in jobs if job.details]
+    ranked = sorted(trained, key=lambda job: -job.scores.get(("selection_score", ""), -np.inf))
     shown = sorted(ranked[:SHOWN], key=lambda job: int(job.number))
     scores: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for job in jobs:
