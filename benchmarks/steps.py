@@ -2,7 +2,7 @@
 
 The text is random pieces, as an untrained network does the same work on any. Each language uses two thirds of them,
 as in Multi30k. Neither network may end a sentence, so both back-translate up to XLM's length limit, and we gain nothing
-from dropping finished sentences.
+from dropping finished sentences. XLM steps its optimiser after each batch, and we after the two languages' batches.
 """
 
 import time
@@ -78,7 +78,13 @@ class Work:
             system, stream = self._system([Path(folder) / language for language in LANGUAGES])
             theirs = self._time_xlm(xlm, corpora, stream) if xlm else None
             ours = self._time_ours(system, stream, Path(folder))
-        return Row(f"{name}, {'bfloat16' if self.half else 'float32'}", "XLM", ours, theirs, "the same work")
+        return Row(
+            f"{name}, {'bfloat16' if self.half else 'float32'}",
+            "XLM",
+            ours,
+            theirs,
+            "the same model and batches",
+        )
 
     def _system(self, files: list[Path]) -> tuple[System, Stream]:
         plan = Optimization(10**6, 2 * self.tokens, "adam", 1e-4, 0, "none")

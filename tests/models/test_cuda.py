@@ -8,7 +8,7 @@ from torch.utils._pytree import tree_leaves
 
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import END
-from unmt.models import cuda, search
+from unmt.models import cuda, output, search
 from unmt.models.packed import Packed
 
 RNG = np.random.default_rng(0)
@@ -64,6 +64,7 @@ def test_a_replayed_step_with_fixed_shapes_gives_the_same_translations(model, mo
             return [row.tolist() for row in search.greedy_search(decoder, limits, 0.7, draws)]
 
     expected = translate(static=False)
+    monkeypatch.setitem(output.ALIGNMENT, "cpu", 16)
     monkeypatch.setattr(cuda, "record", record)
     monkeypatch.setitem(search.UNWATCHED, "cpu", search.UNWATCHED["cuda"])
     same = [a == b for a, b in zip(translate(static=True), expected, strict=True)]

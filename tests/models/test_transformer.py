@@ -9,7 +9,7 @@ from unmt.data.ragged import Ragged
 from unmt.data.subwords import START
 from unmt.models.layers import Dropout
 from unmt.models.muon import Muon, orthogonalize
-from unmt.models.output import OutputLayer
+from unmt.models.output import ALIGNMENT, OutputLayer
 from unmt.models.packed import Packed
 from unmt.models.seq2seq import generate, translation_loss
 from unmt.models.transformer import Transformer
@@ -61,12 +61,16 @@ def test_post_norm_layers_compute_what_berts_do(model):
     )
 
 
-@pytest.mark.parametrize("smoothing", [0.0, 0.1])
-def test_blocked_loss_equals_cross_entropy(smoothing):
+@pytest.mark.parametrize(("smoothing", "alignment"), [(0.0, 1), (0.1, 1), (0.1, 64)])
+def test_blocked_loss_equals_cross_entropy(smoothing, alignment, monkeypatch):
+    monkeypatch.setitem(ALIGNMENT, "cpu", alignment)
     torch.manual_seed(0)
     inputs = [torch.randn(shape, requires_grad=True) for shape in ((600, 8), (5000, 8), (5000,))]
     columns = torch.randint(5000, (600,))
-    ours = OutputLayer(2 * torch.arange(5000), *inputs[1:]).loss(inputs[0], 2 * columns, smoothing)
+    spread = (rows.repeat_interleave(2, dim=0) for rows in inputs[1:])
+    layer = OutputLayer.over(torch.arange(10_000) % 2 == 0, *spread)
+    torch.testing.assert_close(layer(inputs[0]), F.linear(*inputs))
+    ours = layer.loss(inputs[0], 2 * columns, smoothing)
     theirs = F.cross_entropy(F.linear(*inputs), columns, reduction="sum", label_smoothing=smoothing)
     results = [(loss, *torch.autograd.grad(loss / 3, inputs)) for loss in (ours, theirs)]
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)

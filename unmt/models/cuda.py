@@ -23,7 +23,7 @@ def any_shape_attention() -> AbstractContextManager:
 @dataclass
 class _Recorder:
     stream: torch.cuda.Stream  # the default stream cannot be recorded
-    last: torch.cuda.CUDAGraph | None = None  # keeps its memory pool alive for the next
+    first: torch.cuda.CUDAGraph | None = None  # keeps alive the memory pool that all later ones use
 
 
 @cache
@@ -42,11 +42,11 @@ def record(step: Callable[[], None]) -> Callable[[], None]:
     with torch.cuda.stream(recorder.stream):
         step()  # sets up cuBLAS for this stream, and autocast's copies of the weights
         # Other threads, such as NCCL's watchdog, may go on using the device.
-        graph.capture_begin(recorder.last.pool() if recorder.last else None, "thread_local")
+        graph.capture_begin(recorder.first.pool() if recorder.first else None, "thread_local")
         try:
             step()
         finally:
             graph.capture_end()
     torch.cuda.current_stream().wait_stream(recorder.stream)
-    recorder.last = graph
+    recorder.first = recorder.first or graph
     return graph.replay

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from unmt.models.linear import linear
 
+ALIGNMENT = {"cpu": 1, "cuda": 8}  # of the number of logits, for a GPU's fastest products
 BLOCK = {"cpu": 1 << 20, "cuda": 1 << 27}  # logits at a time: what stays in a CPU's cache, or fills a GPU
 
 
@@ -17,23 +18,26 @@ class OutputLayer:
     """The projection onto the pieces that one language may use. Scores are over `pieces`."""
 
     pieces: Tensor  # [V] ascending ids
-    weight: Tensor  # [V, D]
-    bias: Tensor  # [V]
+    weight: Tensor  # [V, D], and padding whose logits are -inf
+    bias: Tensor
 
     @staticmethod
     def over(allowed: Tensor, weight: Tensor, bias: Tensor) -> "OutputLayer":
         """With the rows of a whole vocabulary's weights that the mask `allowed` keeps."""
         pieces = allowed.nonzero()[:, 0]
-        return OutputLayer(pieces, weight.index_select(0, pieces), bias.index_select(0, pieces))
+        weight, bias = weight.index_select(0, pieces), bias.index_select(0, pieces)
+        if padding := -len(pieces) % ALIGNMENT[pieces.device.type]:
+            weight, bias = F.pad(weight, (0, 0, 0, padding)), F.pad(bias, (0, padding), value=-torch.inf)
+        return OutputLayer(pieces, weight, bias)
 
     def __call__(self, states: Tensor) -> Tensor:
-        return linear(states, self.weight, self.bias)
+        return linear(states, self.weight, self.bias)[..., : len(self.pieces)]
 
     def loss(self, states: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         """Cross-entropy summed over states [N, D], whose targets [N] must be among `pieces`."""
         columns = torch.searchsorted(self.pieces, targets)
         return _CrossEntropy.apply(
-            states, self.weight, self.bias, columns, smoothing, torch.is_grad_enabled()
+            states, self.weight, self.bias, columns, len(self.pieces), smoothing, torch.is_grad_enabled()
         )
 
 
@@ -42,7 +46,14 @@ class _CrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor, columns: Tensor, smoothing: float, train: bool
+        ctx: Any,
+        states: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        columns: Tensor,
+        pieces: int,
+        smoothing: float,
+        train: bool,
     ) -> Tensor:
         d_states, d_weight, d_bias = (torch.zeros_like(x) for x in (states, weight, bias))
         device = states.device.type
@@ -58,10 +69,12 @@ class _CrossEntropy(torch.autograd.Function):
             right = errors.gather(1, wanted).float()
             total -= right.clamp(min=torch.finfo().tiny).log().sum()
             if smoothing:  # a piece's log-probability is the right one's plus the difference of their logits
-                total += smoothing * (logits.gather(1, wanted).float().sum() - logits.mean(1).float().sum())
-                errors -= smoothing / len(weight)
+                total += smoothing * (
+                    logits.gather(1, wanted).float().sum() - logits[:, :pieces].mean(1).float().sum()
+                )
+                errors -= smoothing / pieces
             if train:
-                errors.scatter_(1, wanted, (right - (1 - smoothing) - smoothing / len(weight)).to(errors))
+                errors.scatter_(1, wanted, (right - (1 - smoothing) - smoothing / pieces).to(errors))
                 d_bias += errors.sum(0, dtype=errors.dtype)
                 d_states[start : start + size] = errors @ weight
                 d_weight += errors.T @ block
@@ -70,4 +83,4 @@ class _CrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(gradient * scale for gradient in ctx.saved_tensors), None, None, None)
+        return (*(gradient * scale for gradient in ctx.saved_tensors), None, None, None, None)

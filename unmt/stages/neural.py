@@ -76,6 +76,7 @@ class GradientStage(Stage):
     seed: int
 
     distributed = True
+    version = 2
 
     @property
     def summary(self) -> str:

@@ -33,6 +33,7 @@ class SyntheticPairs(PairStage):
     sentences: int  # at most
 
     objective = "synthetic"
+    version = 2
 
     @property
     def name(self) -> str:

@@ -86,7 +86,11 @@ class System(pl.LightningModule, Generic[BatchType]):
         torch.manual_seed(int(seeds.generate_state(1)[0]))  # dropout and sampling resume exactly
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self.optimization.rate_at(update.step)
-        losses = self.losses(update)
+        # Lightning turns autocast's cache off, which would cast every weight again for each back-translated token.
+        with torch.autocast(
+            self.device.type, enabled=torch.is_autocast_enabled(self.device.type), cache_enabled=True
+        ):
+            losses = self.losses(update)
         mean = reduce(torch.add, (loss.total * loss.weight for loss in losses)) / len(update.batches)
         return {
             "loss": mean * (1 + 0 * mean.detach()),  # if it is not finite, no gradient is
