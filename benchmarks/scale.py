@@ -51,7 +51,7 @@ def prepare(name: str, folder: Path, updates: int | None) -> Work:
         from unmt.stages.lexicon import CooccurrenceLexicons
 
         # Random restarts would only add a time that the corpus has no part in.
-        stage = CooccurrenceLexicons(words, CooccurrenceSettings(restarts=0, min_quality=0), seed=1)
+        stage = CooccurrenceLexicons(words, (), CooccurrenceSettings(restarts=0, min_quality=0), seed=1)
     else:
         from unmt.stages.pieces import JointVocabulary, Pieces
 
