@@ -1,6 +1,7 @@
 """The files of a language pair, and the checks that they pass before anything is trained."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,13 +27,17 @@ class Corpora:
         return tuple(files[code] for files in (self.valid, self.test) for code in languages if code in files)
 
 
+def plain_or_compressed(*names: str) -> list[Path]:
+    """The files with one of these names, as it is or with the suffix of a compression."""
+    return [path for name in names for suffix in ("", *OPENERS) if (path := Path(name + suffix)).exists()]
+
+
 def find_aligned(setting: str, prefix: Path, languages: Iterable[str], encoding: Encoding = UTF8) -> Files:
     """`PREFIX.language` for each language, plain or compressed, checked to have as many lines each."""
     files = {}
     for language in languages:
         plain = f"{prefix}.{language}"
-        found = [path for suffix in ("", *OPENERS) if (path := Path(plain + suffix)).exists()]
-        if not found:
+        if not (found := plain_or_compressed(plain)):
             raise UserError(f"{setting}: {plain} not found, nor with {', '.join(OPENERS)}")
         files[language] = found[0]
     sizes = {path: _count_lines(path, encoding) for path in files.values()}
@@ -51,6 +56,23 @@ def read_aligned(files: Files) -> dict[str, list[str]]:
     """`aligned_rows` in memory, by language: for test sets and other small files."""
     rows = list(aligned_rows(files))
     return {language: [row[i] for row in rows] for i, language in enumerate(files)}
+
+
+def write_aligned(folder: Path, languages: Iterable[str], rows: Iterable[Iterable[str]]) -> int:
+    """Stream rows into a file `text.LANGUAGE` for each of their sides. Returns how many there were."""
+    count = 0
+    with ExitStack() as stack:
+        files = [stack.enter_context((folder / f"text.{code}").open("wb")) for code in languages]
+        for row in rows:
+            count += 1
+            for file, line in zip(files, row, strict=True):
+                file.write(f"{line}\n".encode())
+    return count
+
+
+def aligned_in(folder: Path) -> Files:
+    """The files `text.LANGUAGE` of a folder."""
+    return {path.suffix[1:]: path for path in sorted(folder.glob("text.*"))}
 
 
 def _count_lines(path: Path, encoding: Encoding) -> tuple[int, int]:

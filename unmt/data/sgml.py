@@ -5,17 +5,16 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from unmt.data.corpora import Files
-from unmt.data.text import OPENERS, normalize
+from unmt.data.corpora import Files, plain_or_compressed
+from unmt.data.text import normalize
 from unmt.errors import UserError
 
 _ELEMENT = re.compile(
     r"<doc\b([^>]*)>|<seg\b[^>]*>(.*?)(?:(</seg>)|(?=<seg\b)|\Z)", re.IGNORECASE | re.DOTALL
 )
 _ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|\S+)""")
-_ENTITY = re.compile(
-    r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
-)  # any other & is text, as in AT&T
+# Any other & is text, as in AT&T.
+_ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 
 
 def find_sgml(prefix: Path, languages: Iterable[str]) -> Files:
@@ -25,15 +24,11 @@ def find_sgml(prefix: Path, languages: Iterable[str]) -> Files:
     """
     files = {}
     for language in languages:
-        found = _existing(f"{prefix}{role}.{language}.sgm" for role in ("", "-src", "-ref"))
-        if not found or _existing([f"{prefix}.{language}"]):
+        found = plain_or_compressed(*(f"{prefix}{role}.{language}.sgm" for role in ("", "-src", "-ref")))
+        if not found or plain_or_compressed(f"{prefix}.{language}"):
             return {}
         files[language] = found[0]
     return files
-
-
-def _existing(names: Iterable[str]) -> list[Path]:
-    return [path for name in names for suffix in ("", *OPENERS) if (path := Path(name + suffix)).is_file()]
 
 
 def aligned_segments(sides: Mapping[str, Iterable[str]]) -> list[list[str]]:

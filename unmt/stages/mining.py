@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from unmt.data.corpora import write_aligned
 from unmt.data.text import write_lines
 from unmt.encoders.mining import mine
 from unmt.pipeline.stage import Facts, Workspace
@@ -33,8 +34,7 @@ class MinedPairs(PairedText):
             [side.load(work) for side in self.sides.values()], sentences, self.threshold, self.fewest
         )
         a, b = ([lines[row] for row in rows] for lines, rows in zip(sentences, found.pairs, strict=True))
-        for language, lines in zip(self.sides, (a, b), strict=True):
-            write_lines(work.output / f"text.{language}", lines)
+        write_aligned(work.output, self.sides, zip(a, b, strict=True))
         rows = zip(found.scores, a, b, strict=True)
         write_lines(work.output / TABLE, (f"{score:.4f}\t{x}\t{y}" for score, x, y in rows))
         facts: Facts = {"pairs": len(a), "threshold": round(found.threshold, 4)}

@@ -3,17 +3,16 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from unmt.console import progress
 from unmt.data.archives import member_lines
-from unmt.data.corpora import Files
+from unmt.data.corpora import Files, aligned_in, write_aligned
 from unmt.data.downloads import Download
 from unmt.data.sampling import sample, usable_rows
 from unmt.data.sgml import aligned_segments
-from unmt.data.text import decode_lines, normalize, read_raw_lines, write_lines
+from unmt.data.text import decode_lines, normalize, read_raw_lines
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Facts, Stage, Workspace
@@ -30,7 +29,7 @@ class PlainText(Stage):
         return self.label
 
     def built(self, cache: Cache) -> Files:
-        return {path.suffix[1:]: path for path in sorted(cache.build(self).output.iterdir())}
+        return aligned_in(cache.build(self).output)
 
 
 @dataclass(frozen=True)
@@ -47,14 +46,9 @@ class Sample(PlainText):
         dropped: Counter[str] = Counter()
         total = sum(1 for _ in progress(usable_rows(self._rows(paths), dropped), f"{self.name}: counting"))
         rows = progress(usable_rows(self._rows(paths), Counter()), self.name, total)
-        with ExitStack() as stack:
-            files = [
-                stack.enter_context((work.output / f"text.{code}").open("wb")) for code in self.languages
-            ]
-            for row in sample(rows, total, self.size, self.seed):
-                for file, line in zip(files, row, strict=True):
-                    file.write(f"{normalize(line)}\n".encode())
-        facts: Facts = {"usable": total, "sampled": min(total, self.size), "dropped": dict(dropped)}
+        chosen = (map(normalize, row) for row in sample(rows, total, self.size, self.seed))
+        sampled = write_aligned(work.output, self.languages, chosen)
+        facts: Facts = {"usable": total, "sampled": sampled, "dropped": dict(dropped)}
         if total < self.size:
             facts["warnings"] = [f"{self.name}: {self.size:,} lines were asked for, and there are {total:,}"]
         return facts
@@ -89,5 +83,4 @@ class Newstest(PlainText):
 
 
 def _write_segments(work: Workspace, languages: Iterable[str], sides: Mapping[str, Iterable[str]]) -> None:
-    for language, segments in zip(languages, aligned_segments(sides), strict=True):
-        write_lines(work.output / f"text.{language}", segments)
+    write_aligned(work.output, languages, zip(*aligned_segments(sides), strict=True))
