@@ -41,15 +41,21 @@ class Hardware:
     def ranks(self) -> int:
         return self.ranks_per_node * self.num_nodes
 
+    def device(self, local_rank: int = 0) -> str:
+        """Of resolved hardware: torch's name for the device of one of this node's ranks."""
+        if self.accelerator != "cuda":
+            return "cpu"
+        return f"cuda:{self.devices[local_rank] if isinstance(self.devices, list) else local_rank}"
+
     def resolved(self) -> "Hardware":
         """With each `auto` replaced by what this machine has."""
-        import torch  # here, so that systems without gradients never load it
+        import torch  # here, so that this module is quick to import
 
         gpus = torch.cuda.device_count()
         cuda = self.accelerator in ("gpu", "cuda") or (self.accelerator == "auto" and gpus > 0)
         devices = (max(1, gpus) if cuda else 1) if self.devices in ("auto", -1) else self.devices
         needed = max(devices, default=gpus) + 1 if isinstance(devices, list) else int(devices)
-        if needed > gpus if cuda else isinstance(devices, list):
+        if (cuda and needed > gpus) or (not cuda and isinstance(devices, list)):
             raise UserError(f"trainer.devices={self.devices} asks for GPUs, and {gpus * cuda} can be used")
         precision = self.precision
         if precision == "auto":

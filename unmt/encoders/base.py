@@ -48,8 +48,7 @@ class Encoder(ABC):
     longest: int  # pieces in one window, without special tokens
 
     def __init__(self, model: nn.Module, hardware: Hardware) -> None:
-        first = hardware.devices[0] if isinstance(hardware.devices, list) else 0
-        self.device = torch.device("cuda", first) if hardware.accelerator == "cuda" else torch.device("cpu")
+        self.device = torch.device(hardware.device())
         self.bfloat16 = hardware.precision == "bf16-mixed"
         for module in model.modules():
             if self.bfloat16 and isinstance(module, nn.Linear):

@@ -24,10 +24,9 @@ class BertEncoder(Encoder):
             raise UserError(f"{folder}: the tokenizer must be a fast one, with a cls_token and a sep_token")
         super().__init__(model, hardware)
         self.embeddings, self.padding = model.embeddings, config.pad_token_id or 0
-        self.layers = (model.transformer if config.model_type == "distilbert" else model.encoder).layer
+        self.layers = hub.layers_of(model)
         self.depth, self.width = len(self.layers), config.hidden_size
-        unused = self.padding + 1 if config.model_type in hub.ROBERTAS else 0
-        self.longest = config.max_position_embeddings - unused - 2
+        self.longest = config.max_position_embeddings - hub.first_position(config) - 2
 
     def split(self, sentences: Sequence[str], language: str) -> list[Pieces]:
         pieces = self.tokenizer(

@@ -8,11 +8,11 @@ from typing import Any
 
 from safetensors import SafetensorError
 
-from unmt.errors import UserError
+from unmt.errors import UserError, first_line
 from unmt.extras import require
 
 CONFIG = "config.json"
-ROBERTAS = ("xlm-roberta", "roberta", "camembert")  # their positions count from after the padding token's id
+ROBERTAS = ("xlm-roberta", "roberta", "camembert")
 FAMILIES = ("bert", "distilbert", *ROBERTAS)  # values of the config's model_type
 
 _WEIGHTS = ("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json")
@@ -77,6 +77,16 @@ def load_model(folder: Path, with_head: bool = False) -> Any:
     return model.eval()
 
 
+def layers_of(model: Any) -> Any:
+    base = model.base_model
+    return (base.transformer if model.config.model_type == "distilbert" else base.encoder).layer
+
+
+def first_position(config: Any) -> int:
+    """RoBERTa and its kin count positions from after the padding token's id."""
+    return (config.pad_token_id or 0) + 1 if config.model_type in ROBERTAS else 0
+
+
 def _names_a_pickle(folder: Path) -> bool:
     """transformers follows these names even when it is told to use safetensors."""
     index = folder / _WEIGHTS[-1]
@@ -106,7 +116,7 @@ def _download(name: str, setting: str, files: list[str]) -> Path:
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise UserError(f"{setting}: {name} is not a folder, nor a hub model that you may read") from None
     except (OSError, errors.HTTPError) as error:
-        cause = _first_line(error.__cause__ or error)
+        cause = first_line(error.__cause__ or error)
         raise UserError(
             f"{setting}: {name} is not a folder, and the hub did not supply it: {cause}"
         ) from None
@@ -134,12 +144,8 @@ def _reading(folder: Path) -> Iterator[Any]:
     try:
         yield transformers
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
-        raise UserError(f"{folder} cannot be loaded: {_first_line(error)}") from None
+        raise UserError(f"{folder} cannot be loaded: {first_line(error)}") from None
     finally:
         transformers.logging.set_verbosity(verbosity)
         if bars:
             transformers.logging.enable_progress_bar()
-
-
-def _first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -118,7 +118,7 @@ def whole_vocabulary(folder: Path) -> tuple[HubSubwords, np.ndarray]:
 
 def _embeddings(model: Any, rows: np.ndarray) -> Iterator[tuple[str, Tensor]]:
     tables, config = model.base_model.embeddings, model.config
-    first = config.pad_token_id + 1 if config.model_type in hub.ROBERTAS else 0
+    first = hub.first_position(config)
     places = (first + torch.arange(POSITIONS)).clamp(max=config.max_position_embeddings - 1)
     positions = tables.position_embeddings.weight[places]
     if hasattr(tables, "token_type_embeddings"):
@@ -132,9 +132,8 @@ def _embeddings(model: Any, rows: np.ndarray) -> Iterator[tuple[str, Tensor]]:
 
 def _layers(model: Any, count: int) -> Iterator[tuple[str, Tensor]]:
     distilled = model.config.model_type == "distilbert"
-    layers = (model.base_model.transformer if distilled else model.base_model.encoder).layer
     names = dict(zip(_OURS.split(), (_DISTILBERT if distilled else _BERT).split(), strict=True))
-    for number, layer in enumerate(layers[:count]):
+    for number, layer in enumerate(hub.layers_of(model)[:count]):
         for kind in ("weight", "bias"):
             weights = {ours: layer.get_parameter(f"{theirs}.{kind}") for ours, theirs in names.items()}
             weights["attention.key_value"] = torch.cat([weights.pop("key"), weights.pop("value")])

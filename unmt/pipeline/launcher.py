@@ -17,7 +17,7 @@ from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
 from typing import TypeVar
 
-from unmt.errors import UserError
+from unmt.errors import UserError, first_line
 from unmt.hardware import launched_rank, launched_ranks
 from unmt.pipeline.worker import DONE, serve
 
@@ -45,7 +45,7 @@ def lead(job: Callable[[], Result]) -> Result | None:
     except (RuntimeError, OSError, EOFError, ValueError) as error:
         address = ":".join(os.environ.get(name, name) for name in ("MASTER_ADDR", "MASTER_PORT"))
         raise UserError(
-            f"the {launched_ranks()} ranks could not meet at {address}: {str(error).partition(chr(10))[0]}"
+            f"the {launched_ranks()} ranks could not meet at {address}: {first_line(error)}"
         ) from None
     os.environ["TORCHELASTIC_USE_AGENT_STORE"] = "True"  # process groups are to meet at that same store
     if rank:
@@ -129,9 +129,8 @@ def admit(server: socket.socket, count: int, key: bytes) -> list[Connection]:
 def _greet(
     link: socket.socket, challenge: Callable[[Connection, bytes], None], key: bytes, seconds: float
 ) -> Connection:
-    def wait_at_most(
-        seconds: float,
-    ) -> None:  # Connection reads the descriptor, so Python's timeouts are no use
+    def wait_at_most(seconds: float) -> None:
+        """Connection reads the descriptor, so Python's timeouts are no use."""
         limit = struct.pack("ll", *divmod(round(seconds * 1e6), 10**6))
         link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
 

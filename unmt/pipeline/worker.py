@@ -89,8 +89,7 @@ def _carry_out(order: bytes) -> object:
 
     hardware, work = pickle.loads(order)
     if hardware.accelerator == "cuda":  # so that a model loaded onto "cuda" is on this rank's device
-        local = int(os.environ["LOCAL_RANK"])
-        torch.cuda.set_device(hardware.devices[local] if isinstance(hardware.devices, list) else local)
+        torch.cuda.set_device(hardware.device(int(os.environ["LOCAL_RANK"])))
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, torch.get_num_threads() // hardware.ranks_per_node))
         os.environ["OMP_NUM_THREADS"] = str(torch.get_num_threads())
