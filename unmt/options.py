@@ -42,9 +42,8 @@ def choose(kind: type[Settings], name: str, given: Overrides, **planned: Any) ->
         return TypeAdapter(kind).validate_python(values, extra="forbid")
     except ValidationError as error:
         problem = error.errors()[0]
-        path = takewhile(
-            lambda part: isinstance(part, str) and part.isidentifier(), problem["loc"]
-        )  # not union members
+        # After the fields' names, the location goes on with list indices and the members of a union.
+        path = takewhile(lambda part: isinstance(part, str) and part.isidentifier(), problem["loc"])
         setting = ".".join(map(str, [name, *path])).lstrip(".")
         if problem["type"] == "missing":
             raise UserError(f"{setting} must be set") from None

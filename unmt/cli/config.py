@@ -71,9 +71,8 @@ def run(name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str])
 
     sweep = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
     overrides = [_quoted(argument, sweep) for argument in arguments]
-    overrides.sort(
-        key=lambda argument: argument not in ("-m", "--multirun")
-    )  # Hydra takes none between overrides
+    # Hydra takes no flag between overrides.
+    overrides.sort(key=lambda argument: argument not in ("-m", "--multirun"))
     if "hydra/sweeper=optuna" in overrides and not any("hydra.sweeper.direction=" in o for o in overrides):
         # Optuna would minimise the score that a job returns.
         overrides.insert(overrides.index("hydra/sweeper=optuna"), "hydra.sweeper.direction=maximize")

@@ -109,9 +109,8 @@ class Ranks:
                 raise _died() from None
             for connection, (result, failure) in replies.items():
                 if isinstance(failure, interruption.Interrupted) and interruption.received():
-                    failure = interruption.Interrupted(
-                        128 + interruption.received()
-                    )  # ranks hear only "stop"
+                    # Ranks hear only "stop", and not which signal it was.
+                    failure = interruption.Interrupted(128 + interruption.received())
                 if failure:
                     raise failure
                 results[connection] = result

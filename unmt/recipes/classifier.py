@@ -21,7 +21,7 @@ from unmt.stages.classification import Classification
 from unmt.stages.examples import ExamplePieces
 from unmt.systems.optimization import Optimization
 
-PRETRAINING_SHARE = 0.5  # of a default run's length
+PRETRAINING_LENGTH = 0.5  # in default runs
 BATCH, PASSES, MIN_STEPS = 32, 3, 100  # examples per update, and the length: BERT's recipe
 HUB_RATE = 0.3  # of the rate that a hub model was pretrained with
 
@@ -64,14 +64,12 @@ class XlmClassifier(Pretrains):
         wiring = Wiring(job, self)
         first = WordByWord().plan(job) if self.lexicon and not self.pretrained else None
         pairs = wiring.synthetic(first.model, self.pretraining) if first else ()
-        stage = wiring.pretraining(self, PRETRAINING_SHARE, pairs)
+        stage = wiring.pretraining(self, PRETRAINING_LENGTH, pairs)
         assert isinstance(wiring.shape, Architecture)
         return stage, wiring.shape, first.lexicons if first else None
 
     def _optimization(self, shape: Architecture, examples: Facts) -> Optimization:
-        total = (
-            PIECES_PER_WORD * examples["words"] + 3 * examples["examples"]
-        )  # tokens, with the special ones
+        total = PIECES_PER_WORD * examples["words"] + 3 * examples["examples"]  # with the special tokens
         planned = fine_tuning(shape) | {
             "tokens": round(BATCH * total / examples["examples"]),
             "validations": 4,

@@ -9,7 +9,7 @@ from unmt.data.corpora import ENCODING_OPTION, Corpora, Files
 from unmt.data.text import UTF8, Encoding
 from unmt.errors import UserError
 from unmt.pipeline.cache import Built, Cache
-from unmt.recipes.sources import Demo, Language, Source, Text
+from unmt.recipes.sources import Demo, Language, Source, Text, regular_file
 from unmt.stages.examples import DemoExamples, Examples
 
 log = logging.getLogger(__name__)
@@ -55,10 +55,8 @@ class Labelled(Text):
         if not self.tgt and (self.test_tgt or self.mono_tgt):
             raise UserError("data.tgt must be set, to the language of data.test_tgt and data.mono_tgt")
         for setting, path in (("train", self.train), ("valid", self.valid), ("test", self.test)):
-            if path and not path.is_file():
-                raise UserError(
-                    f"data.{setting}: {path} {'is not a regular file' if path.exists() else 'not found'}"
-                )
+            if path:
+                regular_file(f"data.{setting}", path)
         tests: list[tuple[Path, str | None]] = [(self.test, None)] if self.test else []
         tests += [(path, code) for code, path in self.pair("test", self.test_src, self.test_tgt).items()]
         return Examples(

@@ -91,13 +91,13 @@ class Source(ABC):
     def pair(self, setting: str, src: Path | None, tgt: Path | None) -> Files:
         """Those that are set of the options `SETTING_src` and `SETTING_tgt`."""
         sides = sorted([(self.src, "src", src), (self.tgt, "tgt", tgt)])
-        return {code: _regular_file(f"data.{setting}_{side}", path) for code, side, path in sides if path}
+        return {code: regular_file(f"data.{setting}_{side}", path) for code, side, path in sides if path}
 
     def files(self, prefix: Path) -> Files:
         return {language: Path(f"{prefix}.{language}") for language in self.languages}
 
 
-def _regular_file(setting: str, path: Path) -> Path:
+def regular_file(setting: str, path: Path) -> Path:
     if not path.is_file():
         raise UserError(f"{setting}: {path} {'is not a regular file' if path.exists() else 'not found'}")
     return path
@@ -134,7 +134,7 @@ class Text(Source):
                     f"data.parallel_{side} must be the prefix of PREFIX.{code} and PREFIX.{pivot}"
                 )
             legs.append(self._aligned(f"parallel_{side}", prefix, sorted((code, pivot)), cache))
-        own = {pivot: _regular_file("data.mono_pivot", self.mono_pivot)} if self.mono_pivot else {}
+        own = {pivot: regular_file("data.mono_pivot", self.mono_pivot)} if self.mono_pivot else {}
         return replace(
             corpora, monolingual={**corpora.monolingual, **self._as_utf8(own, cache)}, legs=tuple(legs)
         )
