@@ -7,7 +7,7 @@ from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 
-import yaml
+from omegaconf import OmegaConf
 from tqdm import tqdm
 
 from unmt.cli.table import print_table
@@ -18,7 +18,7 @@ DAY = 24 * 3600
 
 
 def main(arguments: Sequence[str]) -> None:
-    default = yaml.safe_load((files("unmt.conf") / "common.yaml").read_bytes())["cache_dir"]
+    default = OmegaConf.load(str(files("unmt.conf") / "common.yaml")).cache_dir
     parser = argparse.ArgumentParser(
         prog="unmt cache",
         description="List a cache's stages, or prune them. Stages that a running job uses are never removed.",
