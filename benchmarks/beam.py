@@ -18,11 +18,11 @@ from benchmarks.comparison import Row, Setup
 from benchmarks.phrase_inputs import SRC, TGT
 from benchmarks.translation_inputs import clocked, in_turns, neural_model, test_sets
 from unmt.data.ragged import Ragged
-from unmt.data.subwords import END, MASK, POSITIONS, START
+from unmt.data.subwords import END, MASK, POSITIONS, START, length_limits
 from unmt.translators import folder
 from unmt.translators.network import Network
 
-BEAM, CAPTIONS, NEWS = 5, 1000, 200
+BEAM, CAPTIONS, NEWS = 5, 500, 100
 BATCHES = (16, 32, 64)  # sentences
 SAMPLE = 128  # lines on which the peer's batch size is chosen
 
@@ -91,7 +91,7 @@ class Generate:
                 attention_mask=ids != MASK,
                 num_beams=BEAM,
                 early_stopping=True,
-                max_new_tokens=min(2 * ids.size(1) + 6, POSITIONS - 2),
+                max_new_tokens=int(length_limits(ids.size(1) - 1)),
             )
             for row, pieces in zip(rows, found.tolist(), strict=True):
                 outputs[row] = [piece for piece in pieces if piece not in (START, END, MASK)]

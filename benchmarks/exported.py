@@ -24,12 +24,12 @@ from benchmarks.translation_inputs import (
     neural_model,
     test_sets,
 )
+from unmt.data.subwords import length_limits
 from unmt.data.text import read_lines, write_lines
 from unmt.data.words import has_words
-from unmt.translators.engine import limit
 
 PEER = "CTranslate2"
-CAPTIONS, NEWS, ONE_BY_ONE, MANY = 1000, 400, 100, 100_000
+CAPTIONS, NEWS, ONE_BY_ONE, MANY = 1000, 300, 100, 100_000
 BATCHES = (16, 32, 64, 128)  # sentences
 SAMPLE = 256  # lines on which the peer's batch size is chosen
 
@@ -64,7 +64,7 @@ class Sides:
     def __init__(self, setup: Setup, folder: Path) -> None:
         self.inputs, self.folder = setup.folder, folder
         self.ours, self.theirs = unmt.load(folder), direct.Direct(str(folder))
-        self.limit = limit(self.ours.runtime.settings.longest)
+        self.limit = int(length_limits(self.ours.runtime.settings.longest))
 
     def rows(self, text: TestSet) -> Iterator[Row]:
         def row(work: str, ours: tuple[float, list[str]], theirs: tuple[float, list[str]]) -> Row:
@@ -99,7 +99,7 @@ class Sides:
                 lambda: [out for lines in pieces for out in translate(lines, beam, batch, self.limit)]
             )
 
-        return in_turns(3, ours, theirs)
+        return in_turns(2, ours, theirs)
 
     def commands(self, lines: list[str], beam: int, batch: int, rounds: int) -> list[tuple[float, list[str]]]:
         def side(name: str, text: list[str], command: Sequence[object]) -> tuple[float, list[str]]:

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 from itertools import count
 
+import regex
+
 from unmt.data.speller import RUN
 from unmt.data.words import lower
 
@@ -19,37 +21,32 @@ class Mender:
     def __init__(self, words: Collection[str]) -> None:
         """`words` are lower-cased, and go from the most frequent down."""
         self._words = words
+        self._runs = lru_cache(REMEMBERED)(_runs_of)
         self._unknown = lru_cache(REMEMBERED)(self._unknown_in)
         self._completed = lru_cache(REMEMBERED)(self._most_frequent_with)
 
     def choose(self, translations: Iterable[str], source: str) -> str:
         """The first of those with the fewest made-up words, mended."""
-        fewest: tuple[str, set[str]] | None = None
-        own: list[str] = []
-        for translation in translations:
-            made_up = set().union(*map(self._unknown, translation.split()))
-            if made_up:
-                own = own or RUN.findall(lower(source))
-                made_up.difference_update(own)
-            if not made_up:
-                return translation
-            if not fewest or len(made_up) < len(fewest[1]):
-                fewest = translation, made_up
-        assert fewest
-        translation, made_up = fewest
-        return " ".join(
-            chunk
-            if made_up.isdisjoint(self._unknown(chunk))
-            else RUN.sub(
-                lambda run: self._nearest(run[0], own) if lower(run[0]) in made_up else run[0], chunk
-            )
-            for chunk in translation.split()
-        )
+        translations = iter(translations)
+        best = next(translations)
+        if not any(map(self._unknown, best.split())):
+            return best
+        own = [run for chunk in source.split() for run in self._runs(chunk)]
+        made_up = self._made_up(best, own)
+        for other in translations if made_up else ():
+            if len(fewer := self._made_up(other, own)) < len(made_up):
+                best, made_up = other, fewer
+
+        def mended(run: regex.Match[str]) -> str:
+            return self._nearest(run[0], own) if lower(run[0]) in made_up else run[0]
+
+        return " ".join(RUN.sub(mended, chunk) if self._unknown(chunk) else chunk for chunk in best.split())
+
+    def _made_up(self, translation: str, own: list[str]) -> set[str]:
+        return set().union(*map(self._unknown, translation.split())).difference(own)
 
     def _unknown_in(self, chunk: str) -> list[str]:
-        if (word := lower(chunk)) in self._words:
-            return []
-        return [run for run in RUN.findall(word) if run not in self._words and run not in self._ranks]
+        return [run for run in self._runs(chunk) if run not in self._words and run not in self._ranks]
 
     def _nearest(self, written: str, own: list[str]) -> str:
         word = lower(written)
@@ -69,12 +66,20 @@ class Mender:
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        runs = dict.fromkeys(RUN.findall(" ".join(self._words)))
+        runs = dict.fromkeys(
+            run for word in self._words for run in ([word] if word.isalpha() else _runs_of(word))
+        )
         return dict(zip(runs, count()))
 
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self._ranks) or [""]
+
+
+def _runs_of(chunk: str) -> list[str]:
+    word = lower(chunk)
+    is_one_run = word.isalpha() and max(word) < "\u0e00"  # scripts without spaces start there
+    return [word] if is_one_run else RUN.findall(word)
 
 
 def _shared(word: str, other: str) -> int:

@@ -60,9 +60,8 @@ class Speller:
     alphabet: Hashes  # what can come next in a run: its end, then the first letters of the pieces that go on
     initials: NDArray[np.int64]  # [pieces] which of those a piece starts with
     known: _HashSet  # every beginning of a target word
-    copied: _HashSet = field(
-        default_factory=lambda: _HashSet(np.zeros(0, np.uint64))
-    )  # of a source's, salted
+    # The same for the sources' words, each salted with its sentence's number.
+    copied: _HashSet = field(default_factory=lambda: _HashSet(np.zeros(0, np.uint64)))
 
     @classmethod
     def of(cls, pieces: Sequence[str], words: Iterable[str]) -> "Speller":

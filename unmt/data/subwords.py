@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import sentencepiece
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from unmt.data.ragged import Ragged
 from unmt.data.words import UNSPACED_CHARACTER
@@ -21,6 +21,11 @@ MAX_PIECES = 120  # per sentence, so that a pair, or a translation twice as long
 FILE = "subwords.model"
 _SPACE = "\u2581"  # how SentencePiece writes a space
 _ESCAPED = "\x01"  # stands in for a real one in the text, where no control character is left
+
+
+def length_limits(lengths: ArrayLike) -> NDArray[np.int64]:
+    """The most pieces that the translations of sources of these lengths may have."""
+    return np.minimum(2 * np.asarray(lengths, np.int64) + 8, POSITIONS - 2)
 
 
 class Subwords(ABC):

@@ -12,7 +12,7 @@ from torch import Tensor
 from unmt.data.noise import uniform
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.speller import Speller
-from unmt.data.subwords import END, POSITIONS, START
+from unmt.data.subwords import END, POSITIONS, START, length_limits
 from unmt.models.base import Seq2Seq
 from unmt.models.cuda import any_shape_attention, upload
 from unmt.models.packed import Packed
@@ -77,10 +77,6 @@ def log_probabilities(
     )
     scores = scores.clamp_(min=FLOOR).masked_fill_(layer.pieces[columns] != expected, FLOOR)
     return np.bincount(targets.appended(END).row_ids(), scores.cpu().numpy()).astype(np.float64)
-
-
-def length_limits(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.minimum(2 * lengths + 8, POSITIONS - 2)
 
 
 @contextmanager

@@ -12,21 +12,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from unmt.data.speller import Speller
-from unmt.data.subwords import END, POSITIONS
+from unmt.data.subwords import END, POSITIONS, length_limits
 
 Pieces = list[str]
 
 NEVER = -1e4  # the output bias of a piece that must not be written; float16 can hold it
-SENTENCES = {
-    "cpu": 64,
-    "cuda": 512,
-}  # in one batch, up to beam 5: what stays in a CPU's cache, or fills a GPU
-BAND = 8  # pieces; sources share a batch, and so a limit, only within such a band of lengths
-
-
-def limit(source_length: int) -> int:
-    """As in our own search."""
-    return min(2 * source_length + 8, POSITIONS - 2)
+# In one batch, up to beam 5: what stays in a CPU's cache, or fills a GPU.
+SENTENCES = {"cpu": 64, "cuda": 512}
+BAND = 8  # pieces
 
 
 class Engine:
@@ -37,8 +30,7 @@ class Engine:
     def search(self, sources: Sequence[Pieces], beam: int, keep: int) -> list[list[Pieces]]:
         """Up to `keep` outputs for each source, best first."""
         found: list[list[Pieces]] = [[] for _ in sources]
-        for row, result in self._run(sources, beam_size=beam, num_hypotheses=keep):
-            most = limit(len(sources[row]))
+        for row, most, result in self._run(sources, beam_size=beam, num_hypotheses=keep):
             found[row] = [pieces[:most] for pieces in result.hypotheses]
         return found
 
@@ -57,8 +49,9 @@ class Engine:
         while left:
             rows, left = left, []
             options = {"beam_size": 1, "return_scores": True, "return_logits_vocab": True}
-            for place, result in self._run([sources[i] for i in rows], [outputs[i] for i in rows], **options):
-                row, most = rows[place], limit(len(sources[rows[place]]))
+            results = self._run([sources[i] for i in rows], [outputs[i] for i in rows], **options)
+            for place, most, result in results:
+                row = rows[place]
                 settled, outputs[row] = len(outputs[row]), result.hypotheses[0][:most]
                 pieces = np.array([END] * POSITIONS + [ids[name] for name in outputs[row]] + [END])
                 histories = sliding_window_view(pieces[:-1], POSITIONS)[:most]
@@ -77,20 +70,27 @@ class Engine:
 
     def _run(
         self, sources: Sequence[Pieces], prefixes: Sequence[Pieces] = (), **options: Any
-    ) -> Iterator[tuple[int, Any]]:
-        """Each source's number and result. Its limit depends on no other source, and is at least its own."""
-        lengths = list(map(len, sources))
-        size = max(1, SENTENCES[self.model.device] * 5 // max(5, options["beam_size"]))
-        by_length = sorted(range(len(sources)), key=lengths.__getitem__)
-        for top, band in groupby(by_length, lambda row: lengths[row] + -lengths[row] % BAND):
+    ) -> Iterator[tuple[int, int, Any]]:
+        """Each source's number, limit and result, which may be longer than that.
+
+        A batch has one limit. Cutting a greedy output short is the same as stopping it, but a beam's is not, so
+        there a source gets the limit of its band of lengths, whatever the other sources are.
+        """
+        beam = options["beam_size"]
+        lengths = np.array(list(map(len, sources)))
+        own = length_limits(lengths).tolist()
+        shared = length_limits(lengths + -lengths % BAND).tolist() if beam > 1 else own
+        size = max(1, SENTENCES[self.model.device] * 5 // max(5, beam))
+        longest_first = np.argsort(-lengths, kind="stable").tolist()
+        for _, band in groupby(longest_first, lambda row: beam > 1 and shared[row]):
             while rows := list(islice(band, size)):
                 results = self.model.translate_batch(
                     [sources[row] for row in rows],
                     [prefixes[row] for row in rows] if any(prefixes) else None,
-                    max_decoding_length=limit(top),
+                    max_decoding_length=shared[rows[0]],
                     **options,
                 )
-                yield from zip(rows, results, strict=True)
+                yield from ((row, own[row], result) for row, result in zip(rows, results, strict=True))
 
     @cached_property
     def _target_names(self) -> list[str]:

@@ -33,9 +33,7 @@ class Settings:
     quantization: str
     longest: int  # this and the next as in `NeuralTranslator`
     faithful: bool
-    copied: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # `Copying.found`, so that no user waits for it
+    copied: dict[str, list[str]] = field(default_factory=dict)  # `Copying.found`
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(json.dumps(asdict(self), indent=2))
@@ -54,15 +52,13 @@ class Runtime:
         assert isinstance(self.vocabulary.subwords, SentencePieces)
         self.subwords = self.vocabulary.subwords
         self.exact = self.settings.quantization == "float32"
-        source, target = (
-            self.vocabulary.orthographies[code] for code in (self.settings.src, self.settings.tgt)
-        )
+        source, target = self.vocabulary.orthographies.values()
         self.keeper, self.mender = Keeper(source, target, hasty=not self.exact), Mender(target.forms)
         # No piece spans a space, so a word needs splitting only once.
-        self._split_word: Callable[[str], list[str]] = lru_cache(REMEMBERED)(self.subwords.split)
+        self.split_word: Callable[[str], list[str]] = lru_cache(REMEMBERED)(self.subwords.split)
 
     def split(self, sentence: str) -> list[str]:
-        return list(chain.from_iterable(map(self._split_word, sentence.split())))
+        return list(chain.from_iterable(map(self.split_word, sentence.split())))
 
     @cached_property
     def speller(self) -> Speller:
@@ -90,7 +86,7 @@ class ExportedTranslator(Translator):
         return replace(self, beam=beam)
 
     def fits(self, sentence: str) -> bool:
-        return len(self.runtime.split(sentence)) <= self.runtime.settings.longest
+        return sum(map(len, map(self.runtime.split_word, sentence.split()))) <= self.runtime.settings.longest
 
     def translate_sentences(self, sentences: list[str], src: str, tgt: str) -> list[str]:
         keeper, faithful = self.runtime.keeper, self.runtime.settings.faithful

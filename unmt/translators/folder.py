@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import xxhash
 
-from unmt.errors import UserError
+from unmt.errors import UserError, first_line
 from unmt.translators.base import Translator
 
 FORMAT = 2
@@ -124,4 +124,4 @@ def load_unchecked(folder: Path) -> Translator:
     try:
         return resolve_name(KINDS[kind]).load(folder)
     except (ValueError, KeyError, TypeError) as error:  # with no checksum to show it, or a matching one
-        raise UserError(f"{folder} is damaged: {str(error).partition(chr(10))[0]}") from error
+        raise UserError(f"{folder} is damaged: {first_line(error)}") from error
