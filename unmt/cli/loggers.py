@@ -16,7 +16,7 @@ from hydra.errors import InstantiationException
 from pytorch_lightning.loggers import Logger, WandbLogger
 
 from unmt.cli.results import write_json
-from unmt.errors import UserError
+from unmt.errors import UserError, first_line
 from unmt.extras import require
 from unmt.journal import Entry, Journal
 from unmt.pipeline.cache import Cache
@@ -42,7 +42,7 @@ class RunLog:
                 settings, save_dir=str(folder), **(self.wandb.identity if self.wandb else {})
             )
         except InstantiationException as error:
-            raise UserError(f"logger: {str(error.__cause__).splitlines()[0]}") from None
+            raise UserError(f"logger: {first_line(error.__cause__ or error)}") from None
         if self.wandb:
             self.wandb.start(self.logger)
         self.logger.log_hyperparams(config)
@@ -128,9 +128,7 @@ class _WandbRun:
         try:
             logger.experiment  # noqa: B018 (reading it starts the run)
         except wandb.Error as error:
-            raise UserError(
-                f"logger=wandb: {str(error).splitlines()[0]} (or set logger.offline=true)"
-            ) from None
+            raise UserError(f"logger=wandb: {first_line(error)} (or set logger.offline=true)") from None
         self._save()
 
     def remember(self, stage: str, entries: int) -> None:

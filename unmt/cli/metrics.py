@@ -16,9 +16,12 @@ from unmt.evaluation.scores import Scores, score
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage, inputs
 from unmt.recipes.base import Job, Plan
+from unmt.recipes.labelled import LabelledCorpora
+from unmt.stages.examples import Examples
 from unmt.stages.lexicon import Lexicons
 from unmt.stages.text import Monolingual, Words
 from unmt.translators.base import Translator
+from unmt.translators.classifier import Classifier
 from unmt.translators.folder import INDEX, load, read_index, supervision_label, supervision_of
 
 log = logging.getLogger(__name__)
@@ -110,11 +113,6 @@ def _score_test_set(
 
 
 def _measure_classifier(job: Job, output: Path, metrics: dict[str, Any]) -> Samples:
-    # Here, so that a phrase-based run never loads torch.
-    from unmt.recipes.labelled import LabelledCorpora
-    from unmt.stages.examples import Examples
-    from unmt.translators.classifier import Classifier
-
     assert isinstance(job.corpora, LabelledCorpora)
     classifier, test = Classifier.load(output / "model"), Examples.read(job.corpora.built.output, "test")
     languages = sorted({example.language for example in test})

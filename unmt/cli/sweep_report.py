@@ -39,7 +39,12 @@ class SweepJob:
 
     @property
     def label(self) -> str:
-        return f"{self.number}: {', '.join(self.options.values())}".removesuffix(": ")
+        """A word such as `usmt` speaks for itself, and any other value gets its option's last name."""
+        parts = [
+            value if value.isidentifier() else f"{name.rpartition('.')[2]}={value}"
+            for name, value in self.options.items()
+        ]
+        return f"{self.number}: {', '.join(parts)}".removesuffix(": ")
 
     @property
     def link(self) -> str:

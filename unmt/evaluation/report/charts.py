@@ -42,9 +42,9 @@ def curves_of(entries: Iterable[Entry]) -> Curves:
 
 
 def by_measure(values: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
-    """`measure/series` as two levels, with the measures in the glossary's order."""
+    """`measure/series` as two levels, with the measures in the glossary's order and the series sorted."""
     grouped: dict[str, dict[str, Value]] = {name: {} for name in MEASURES}
-    for key, value in values.items():
+    for key, value in sorted(values.items()):
         name, _, series = key.partition("/")
         grouped.setdefault(name, {})[series] = value
     return {name: series for name, series in grouped.items() if series}

@@ -68,6 +68,7 @@ STAGES = {  # by the part of a stage's name before the first dot
     "lexicon": "finds word translations",
     "lm": "estimates an n-gram language model",
     "mined": "mines sentence pairs",
+    "nmt": "trains the network to translate",
     "parallel": "prepares sentence pairs",
     "piece_translations": "makes the first embeddings",
     "piece_vectors": "makes the first embeddings",

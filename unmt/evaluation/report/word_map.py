@@ -31,8 +31,8 @@ def word_map(space: WordSpace, origin: str, candidates: Candidates | None = None
     index = {language: {word: row for row, word in enumerate(space[language].texts)} for language in space}
 
     def nearest(words: Sequence[str], language: str) -> list[list[tuple[str, float]]]:
-        if candidates or not words:
-            return [candidates(word, language)[:NEIGHBOURS] for word in words if candidates]
+        if candidates:
+            return [candidates(word, language)[:NEIGHBOURS] for word in words]
         keys = space[other[language]]
         queries = space[language].vectors[[index[language][word] for word in words]]
         return [
@@ -103,7 +103,7 @@ def _place_labels(points: list[dict[str, Any]], links: Sequence[tuple[int, int, 
         points[source]["above"], points[target]["above"] = above, not above
     for point in points:
         point.setdefault("above", True)
-    groups = [link[:2] for link in sorted(links, key=lambda link: not link[2])]
+    groups = [link[:2] for link in links]
     unlinked = set(range(len(points))).difference(*groups)
     for screen, (width, height) in SCREENS.items():
         taken: list[tuple[float, float, float]] = []  # each label's centre and half its width

@@ -24,11 +24,9 @@ WORDS = 1500  # per language
 CONTEXTS = 400
 SENTENCES = 20_000  # per language, evenly spread
 WEIGHTS = "weights.safetensors"
-_TABLE = re.compile(
-    r"(encoder\.)?embeddings\.(tokens\.weight|pieces)"
-)  # a classifier's, Transformer's or GRU's
+# A classifier's, a Transformer's or a GRU's.
+_TABLE = re.compile(r"(encoder\.)?embeddings\.(tokens\.weight|pieces)")
 
-WordSpace = Mapping[str, "Words"]  # by language
 BestTranslations = Callable[[list[str], str], Sequence[str]]  # of some words of the given language
 
 
@@ -36,6 +34,9 @@ BestTranslations = Callable[[list[str], str], Sequence[str]]  # of some words of
 class Words:
     texts: list[str]  # from the most frequent down
     vectors: Matrix  # unit rows
+
+
+WordSpace = Mapping[str, Words]  # by language
 
 
 def from_contexts(corpora: Mapping[str, WordCorpus], translate: BestTranslations) -> WordSpace:
