@@ -35,6 +35,11 @@ def overrides_of(kind: type) -> Any:
     return field(default_factory=lambda: defaults(kind))
 
 
+def planned_overrides_of(kind: type) -> Any:
+    """As `overrides_of`, but a recipe may plan every option, whatever default the dataclass has."""
+    return field(default_factory=lambda: dict.fromkeys(defaults(kind)))
+
+
 def choose(kind: type[Settings], name: str, given: Overrides, **planned: Any) -> Settings:
     """Checked settings from the user's values, with the planned ones wherever the user gave none."""
     values = planned | {key: value for key, value in given.items() if value is not None}

@@ -2,13 +2,14 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from tests.models.loss import translation_loss
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import START
 from unmt.models.architecture import GruArchitecture
 from unmt.models.discriminator import Discriminator
 from unmt.models.gru import Bidirectional, Gru
 from unmt.models.packed import Packed
-from unmt.models.seq2seq import generate, translation_loss
+from unmt.models.seq2seq import generate
 
 CPU = torch.device("cpu")
 SOURCES = Ragged.from_rows([[5, 6, 7, 8, 9], [10], [11, 12, 13]])

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from tests.models.loss import translation_loss
 from unmt.data.ragged import Ragged
 from unmt.data.speller import Speller
 from unmt.data.subwords import END
 from unmt.models.packed import Packed
 from unmt.models.search import _best, beam_search, greedy_search
-from unmt.models.seq2seq import generate, log_probabilities, translation_loss
+from unmt.models.seq2seq import generate, log_probabilities
 
 RNG = np.random.default_rng(0)
 SOURCES = Ragged.from_rows(RNG.integers(4, 24, RNG.integers(1, 9)) for _ in range(30))

@@ -5,13 +5,14 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from tests.models.loss import translation_loss
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import START
 from unmt.models.layers import Dropout
 from unmt.models.muon import Muon, orthogonalize
 from unmt.models.output import ALIGNMENT, OutputLayer
 from unmt.models.packed import Packed
-from unmt.models.seq2seq import generate, translation_loss
+from unmt.models.seq2seq import generate
 from unmt.models.transformer import Transformer
 
 CPU = torch.device("cpu")

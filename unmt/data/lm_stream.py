@@ -21,9 +21,8 @@ IGNORED = -1
 @dataclass(frozen=True)
 class LmObjectives:
     objective: Literal["mlm", "clm", "mlm_tlm"]
-    stream_tokens: Annotated[
-        int, Ge(0), Le(POSITIONS)
-    ]  # sentences are joined into rows this long; 0 keeps them apart
+    # Sentences are joined into rows this long; 0 keeps them apart.
+    stream_tokens: Annotated[int, Ge(0), Le(POSITIONS)]
     mask_rate: Annotated[float, Gt(0), Le(1)] = 0.15
     temperature: Positive = 2.0  # a language is drawn in proportion to its size to the power 1 / temperature
     languages: tuple[str, ...] = ()  # train on these alone; the vocabulary and perplexities still cover all

@@ -63,9 +63,8 @@ class _CrossEntropy(torch.autograd.Function):
         for start in range(0, len(states), size):
             block, wanted = states[start : start + size], columns[start : start + size, None]
             logits = F.linear(block, weight, bias)
-            errors = logits.softmax(
-                1, dtype=logits.dtype
-            )  # rounding these costs less than rounding logits has
+            # In bfloat16, rounding the probabilities loses less than rounding the logits has.
+            errors = logits.softmax(1, dtype=logits.dtype)
             right = errors.gather(1, wanted).float()
             total -= right.clamp(min=torch.finfo().tiny).log().sum()
             if smoothing:  # a piece's log-probability is the right one's plus the difference of their logits

@@ -19,9 +19,8 @@ GROUP = 16  # pieces; see `_best`
 
 class Decoder(Protocol):
     pieces: Tensor  # [V] the piece that each column of the scores stands for
-    static: (
-        bool  # `step` has fixed shapes and works in place, so it can be replayed; `select` is then not called
-    )
+    # Whether `step` has fixed shapes and works in place, so that it can be replayed. `select` is then not called.
+    static: bool
 
     def step(self, tokens: Tensor) -> Tensor:
         """Scores [hypotheses, V] for the piece after `tokens`. A sentence's hypotheses are consecutive."""

@@ -57,12 +57,6 @@ def decoder_loss(
     return model.output_layer(tgt).loss(*_predict(model, memory, source, targets, tgt), smoothing)
 
 
-def translation_loss(
-    model: Seq2Seq, sources: Ragged, src: int, targets: Ragged, tgt: int, smoothing: float = 0.0
-) -> Tensor:
-    return decoder_loss(model, *encode(model, sources, src), targets, tgt, smoothing)
-
-
 @torch.no_grad()
 def log_probabilities(
     model: Seq2Seq, sources: Ragged, src: int, targets: Ragged, tgt: int

@@ -65,9 +65,9 @@ class Entry:
 
     def record(self) -> dict[str, Any] | None:
         """The manifest of a finished stage. One that has since lost a file, as on a purged disk, is not finished."""
-        with suppress(FileNotFoundError, ValueError):
+        with suppress(FileNotFoundError, ValueError, KeyError):
             record = json.loads(self.manifest.read_bytes())
-            sizes = record.pop("files", {})
+            sizes = record.pop("files")
             if self.output.is_dir() and all((self.output / n).stat().st_size == sizes[n] for n in sizes):
                 return record
         return None

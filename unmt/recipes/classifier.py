@@ -1,12 +1,12 @@
 """`system=xlm_classifier`: a language model fine-tuned to label text in one language, for use in the others."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unmt.data.corpora import Corpora
 from unmt.errors import UserError
 from unmt.models.architecture import Architecture
-from unmt.options import Overrides, choose, defaults
+from unmt.options import Overrides, choose, planned_overrides_of
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Facts, Stage
 from unmt.recipes.base import Job, Plan
@@ -29,7 +29,7 @@ HUB_RATE = 0.3  # of the rate that a hub model was pretrained with
 @dataclass(frozen=True)
 class XlmClassifier(Pretrains):
     lexicon: bool = True  # when pretraining from nothing, tie the languages together as xlm_unmt does
-    training: Overrides = field(default_factory=lambda: dict.fromkeys(defaults(Optimization)))
+    training: Overrides = planned_overrides_of(Optimization)
 
     def corpora(self, source: Source, cache: Cache) -> Corpora:
         return labelled_corpora(source, cache)

@@ -1,7 +1,7 @@
 """What the neural recipes share: their options, and the wiring of vocabulary, text and gradient stages."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,7 +13,7 @@ from unmt.data.translation_stream import TranslationObjectives
 from unmt.embeddings.mappings import VecMapSettings
 from unmt.errors import UserError
 from unmt.models.architecture import Architecture, GruArchitecture, Shape
-from unmt.options import Count, Overrides, choose, defaults, overrides_of
+from unmt.options import Count, Overrides, choose, overrides_of, planned_overrides_of
 from unmt.pipeline.stage import Stage
 from unmt.recipes.base import Job, Recipe
 from unmt.recipes.pretrained import find_pretrained
@@ -31,11 +31,6 @@ Directions = Iterable[tuple[str, str]]
 EmbeddingKind = Literal["aligned", "fasttext", "mapped"]
 
 
-def _schedule() -> Overrides:
-    """Options for an `Optimization`, all of which a recipe may plan."""
-    return dict.fromkeys(defaults(Optimization))
-
-
 @dataclass(frozen=True)
 class NeuralRecipe(Recipe):
     subwords: Annotated[int, Ge(300)] | None = None
@@ -44,7 +39,7 @@ class NeuralRecipe(Recipe):
 @dataclass(frozen=True)
 class Translating(NeuralRecipe):
     objectives: Overrides = overrides_of(TranslationObjectives)
-    training: Overrides = field(default_factory=_schedule)
+    training: Overrides = planned_overrides_of(Optimization)
     synthetic_sentences: Count | None = None  # per direction, at most; None follows the run's length
     faithful: bool = True  # write known words only, and keep names and numbers
 
@@ -53,7 +48,7 @@ class Translating(NeuralRecipe):
 class Pretrains(NeuralRecipe):
     pretrained: str | None = None  # a language model to start from; pretraining.steps trains it further
     language_model: Overrides = overrides_of(LmObjectives)
-    pretraining: Overrides = field(default_factory=_schedule)
+    pretraining: Overrides = planned_overrides_of(Optimization)
 
     def __post_init__(self) -> None:
         changed = any(value is not None for value in self.pretraining.values())

@@ -19,9 +19,8 @@ class Checkpoint:
     optimizer: dict[str, Any] = field(default_factory=dict)
     skipped: list[int] = field(default_factory=list)  # the steps whose loss was not finite
     journal_size: int = 0
-    losses: dict[str, tuple[float, int]] = field(
-        default_factory=dict
-    )  # total and predictions, not yet logged
+    # Each objective's total and number of predictions, not yet logged.
+    losses: dict[str, tuple[float, int]] = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)  # of its model
     best_score: float | None = None  # None while every validation has been rejected
     best_step: int = 0
