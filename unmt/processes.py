@@ -36,13 +36,14 @@ def process_map(function: Callable[[Item], Result], tasks: Iterable[Item]) -> It
         return map(function, chain(first, tasks))
     import loky
 
+    workers = min(cores(), MOST_WORKERS)
     pool = loky.get_reusable_executor(
-        min(cores(), MOST_WORKERS),
+        workers,
         initializer=signal.signal,  # Ctrl-C is for the parent to report
         initargs=(signal.SIGINT, signal.SIG_IGN),
         env={"OPENBLAS_NUM_THREADS": "1"},
     )
-    return map_ahead(pool, _call, repeat(pickle.dumps((function, uuid4()))), chain(first, tasks))
+    return map_ahead(pool, workers, _call, repeat(pickle.dumps((function, uuid4()))), chain(first, tasks))
 
 
 def _call(function: bytes, task: object) -> Any:

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-_AHEAD = 4  # tasks under way for each core
+_AHEAD = 4  # tasks under way for each worker
 
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
 
@@ -29,13 +29,15 @@ def blocks(count: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def map_ahead(pool: Executor, function: Callable[..., Result], *arguments: Iterable) -> Iterator[Result]:
+def map_ahead(
+    pool: Executor, workers: int, function: Callable[..., Result], *arguments: Iterable
+) -> Iterator[Result]:
     """`pool.map`, but only a few tasks ahead of the reader, so that neither input nor results pile up."""
     pending: deque[Future[Result]] = deque()
     try:
         for task in zip(*arguments, strict=False):
             pending.append(pool.submit(function, *task))
-            if len(pending) > _AHEAD * cores():
+            if len(pending) > _AHEAD * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -44,12 +46,16 @@ def map_ahead(pool: Executor, function: Callable[..., Result], *arguments: Itera
             future.cancel()
 
 
-def thread_map(function: Callable[..., Result], *arguments: Iterable) -> Iterator[Result]:
-    if cores() == 1 or (isinstance(arguments[0], Sized) and len(arguments[0]) == 1):
+def thread_map(
+    function: Callable[..., Result], *arguments: Iterable, most: int | None = None
+) -> Iterator[Result]:
+    """With a thread for each core, or for `most` of them."""
+    threads = min(cores(), most or cores())
+    if threads == 1 or (isinstance(arguments[0], Sized) and len(arguments[0]) == 1):
         yield from map(function, *arguments)
         return
-    with ThreadPoolExecutor(cores()) as pool:
-        yield from map_ahead(pool, function, *arguments)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from map_ahead(pool, threads, function, *arguments)
 
 
 @cache

@@ -63,9 +63,8 @@ class Orthography:
         return cls(**json.loads(path.read_bytes()))
 
     def save(self, path: Path) -> None:
-        values = {
-            field.name: getattr(self, field.name) for field in fields(self)
-        }  # asdict would copy each word
+        # Not asdict, which would copy each word.
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
         path.write_text(json.dumps(values, ensure_ascii=False), encoding="utf-8")
 
     @cached_property

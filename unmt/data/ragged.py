@@ -67,12 +67,14 @@ class Ragged:
 
     def take(self, rows: ArrayLike) -> "Ragged":
         rows = np.asarray(rows, np.int64)
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        offsets = offsets_of(lengths)
-        return Ragged(
-            self.values[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)], offsets
-        )
+        return self.spans(self.offsets[rows], self.offsets[rows + 1])
+
+    def spans(self, starts: NDArray[np.integer], stops: NDArray[np.integer]) -> "Ragged":
+        """The rows values[start:stop]."""
+        offsets, filled = offsets_of(stops - starts), starts < stops
+        steps = np.ones(offsets[-1], np.int64)  # from each place to the next; `np.repeat` would hold the GIL
+        steps[offsets[:-1][filled]] = starts[filled] - np.append(0, stops[filled] - 1)[:-1]
+        return Ragged(self.values[np.cumsum(steps, out=steps)], offsets)
 
     def keep(self, mask: NDArray[np.bool_]) -> "Ragged":
         """The same rows, with only the values where `mask` is true."""

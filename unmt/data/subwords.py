@@ -4,7 +4,6 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from unmt.data.ragged import Ragged
 from unmt.data.words import UNSPACED_CHARACTER
+from unmt.processes import batches
 
 UNKNOWN, START, END, MASK = SPECIALS = range(4)
 TAG = START  # marks a source as synthetic; no other source has it
@@ -120,10 +120,12 @@ class SentencePieces(Subwords):
         return self._processor.encode(text.replace(_SPACE, _ESCAPED), out_type=str)
 
     def join(self, pieces: list[str]) -> str:
-        return self._processor.decode(pieces).replace(_ESCAPED, _SPACE)
+        text = "".join(pieces)  # only bytes and special pieces need the library
+        text = self._processor.decode(pieces) if "<" in text else text.replace(_SPACE, " ").lstrip(" ")
+        return text.replace(_ESCAPED, _SPACE)
 
     def _encode(self, sentences: Iterator[str]) -> Iterator[list[int]]:
-        while block := list(islice(sentences, 10_000)):
+        for block in batches(sentences):
             yield from self._processor.encode([line.replace(_SPACE, _ESCAPED) for line in block])
 
     def decode(self, sentences: Ragged) -> list[str]:

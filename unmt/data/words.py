@@ -35,9 +35,8 @@ _WORD = rf"(?:(?<![\w)])[-+−](?=\d))?{_LETTER}+(?:(?:[-{APOSTROPHES}]|(?<=\d)[
 # Devanagari joins postpositions to numbers, Latin names and closing quotes (2019मा), so its words end with the script.
 _SYLLABLE = rf"[[{devanagari.LETTERS}]&&\p{{L}}]\p{{M}}*"
 _DEVANAGARI_RUN = rf"[{devanagari.LETTERS}][{devanagari.LETTERS}\p{{M}}\u200c\u200d\u02bc]*"
-_DEVANAGARI_WORD = (
-    rf"(?:(?:{_SYLLABLE}){{1,3}}\.){{2,}}|{_DEVANAGARI_RUN}(?:-{_DEVANAGARI_RUN})*"  # यू.एस. is one
-)
+# यू.एस. is one word.
+_DEVANAGARI_WORD = rf"(?:(?:{_SYLLABLE}){{1,3}}\.){{2,}}|{_DEVANAGARI_RUN}(?:-{_DEVANAGARI_RUN})*"
 _TOKEN = regex.compile(rf"({_ADDRESS})|({_WORD})|{_DEVANAGARI_WORD}|\.{{2,}}|\X", regex.V1)
 _CLITIC = regex.compile(rf"([^{APOSTROPHES}]+)([{APOSTROPHES}])([^{APOSTROPHES}]+)")
 _LITERAL = regex.compile(rf"{_ADDRESS}|.*\d.*")

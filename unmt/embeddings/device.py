@@ -74,6 +74,9 @@ class Device:
         size = most if rows <= most else -(-rows // (2 * -(-rows // (2 * most))))
         return [slice(*ends) for ends in blocks(rows, size)]
 
+    def release(self) -> None:
+        """Give back the memory that is no longer used, for the ranks that train next."""
+
     def product(self, x: Matrix, y: Matrix) -> Matrix:
         """x @ y.T"""
         result, keys = np.empty((len(x), len(y)), x.dtype), self.put(y)
@@ -107,6 +110,11 @@ class TorchDevice(Device):
     def tasks(self, rows: int, columns: int) -> list[slice]:
         return [slice(*ends) for ends in blocks(rows, max(1, GPU_BLOCK // columns))]
 
+    def release(self) -> None:
+        import torch
+
+        torch.cuda.empty_cache()
+
 
 CPU = Device()
 
@@ -116,6 +124,5 @@ def device_of(hardware: Hardware) -> Device:
     driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
     if hardware.accelerator == "cpu" or (hardware.accelerator == "auto" and not driver):
         return CPU
-    if (found := hardware.resolved()).accelerator != "cuda":
-        return CPU
-    return TorchDevice(f"cuda:{found.devices[0] if isinstance(found.devices, list) else 0}")
+    name = hardware.resolved().device()
+    return CPU if name == "cpu" else TorchDevice(name)

@@ -57,8 +57,8 @@ class Inventory:
             listed = int((counts >= (1 if width == 1 else _MIN_NGRAM_FORM)).sum())
             form_starts.append(group_by(forms, starts, listed))
             first = form_starts[-1].values[form_starts[-1].offsets[:-1]]
-            rows = words[first[:, None] + np.arange(width)].tolist()
-            names += [" ".join(map(corpus.words.__getitem__, row)) for row in rows]
+            columns = (map(corpus.words.__getitem__, words[first + i].tolist()) for i in range(width))
+            names += map(" ".join, zip(*columns, strict=True))
             parents.append(stems[np.searchsorted(starts, first)] + len(widths))
             stem_starts.append(group_by(stems, starts, kept))
             widths += [width] * kept

@@ -99,9 +99,8 @@ def _numbered(heads: NDArray[np.int64], counts: NDArray) -> NDArray[np.int32]:
 
 def find_stems(corpus: WordCorpus) -> NDArray[np.int32]:
     """The stem of each word, as a number from the most frequent stem down."""
-    words = fold_all(
-        ["" if is_literal(word) else word for word in corpus.words[:_MOST_WORDS]]
-    )  # "" has no stem
+    # The empty word has no stem.
+    words = fold_all(["" if is_literal(word) else word for word in corpus.words[:_MOST_WORDS]])
     splits, alternations = list(map(_splits, words)), _alternations(words)
     by_spelling = _heads(splits[:_SAMPLE], alternations, corpus.counts, lambda word, head: True)
     may_join = _context_check(corpus, _numbered(by_spelling, corpus.counts))

@@ -83,4 +83,4 @@ def _lexicons(job: Job) -> Lexicons:
     missing = {language: stage for language, stage in words.items() if language not in given}
     trained = WordVectors(missing, job.mapping.vectors, job.seed)
     vectors = {language: given.get(language, trained) for language in words}
-    return MappedLexicons(words, job.seeds, vectors, job.mapping, job.seed, hardware=job.hardware)
+    return MappedLexicons(words, job.seeds, job.mapping, job.seed, vectors, hardware=job.hardware)

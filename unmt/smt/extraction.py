@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from unmt.data.ragged import Ragged, offsets_of
+from unmt.data.ragged import Ragged
 from unmt.smt.phrase_table import DISCONTINUOUS, MONOTONE, SWAP
 from unmt.smt.symmetrization import BLOCK, AlignedText
 from unmt.threads import blocks, thread_map
@@ -22,13 +22,12 @@ class Spans:
     starts: NDArray[np.integer]
     stops: NDArray[np.integer]
 
+    @classmethod
+    def whole(cls, phrases: Ragged) -> "Spans":
+        return cls(phrases, phrases.offsets[:-1], phrases.offsets[1:])
+
     def words(self, which: NDArray[np.int64]) -> Ragged:
-        starts = self.starts[which]
-        lengths = self.stops[which] - starts
-        offsets = offsets_of(lengths)
-        return Ragged(
-            self.text.values[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)], offsets
-        )
+        return self.text.spans(self.starts[which], self.stops[which])
 
     def sums(self, per_token: NDArray) -> NDArray[np.float32]:
         running = np.concatenate([[0.0], np.cumsum(per_token, dtype=np.float64)])

@@ -36,11 +36,11 @@ class PhraseCounts:
 
     @property
     def counts(self) -> NDArray[np.int64]:
-        return self.orientations[:, 0, 0].sum(axis=1)
+        return np.einsum("po->p", self.orientations[:, 0, 0], dtype=np.int64)  # `sum` is slow on short rows
 
     def __add__(self, other: "PhraseCounts") -> "PhraseCounts":
         phrases = tuple(map(Ragged.concatenate, zip(self.phrases, other.phrases, strict=True)))
-        ids = tuple(Spans(side, side.offsets[:-1], side.offsets[1:]).phrase_ids() for side in phrases)
+        ids = tuple(thread_map(Spans.phrase_ids, map(Spans.whole, phrases)))
         pair, example = distinct_pairs(*ids)
         orientations = np.zeros((len(example), *self.orientations.shape[1:]), np.int32)
         orientations[pair[: len(self.orientations)]] = self.orientations

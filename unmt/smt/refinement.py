@@ -64,9 +64,7 @@ class _Rows:
         examples = pairs.example[chosen]
         sources = Ragged.concatenate([pairs.source.words(examples), table.sources().take(kept)])
         targets = Ragged.concatenate([pairs.target.words(examples), table.targets.take(kept)])
-        source_ids, target_ids = (
-            Spans(x, x.offsets[:-1], x.offsets[1:]).phrase_ids() for x in (sources, targets)
-        )
+        source_ids, target_ids = (Spans.whole(x).phrase_ids() for x in (sources, targets))
         keys = source_ids * (target_ids.max(initial=0) + 1) + target_ids
         _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
         phrases = sources.take(first), targets.take(first)

@@ -9,7 +9,7 @@ from pathlib import Path
 from unmt.data.words import WordCorpus
 from unmt.embeddings import cooccurrence, mappings
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
-from unmt.embeddings.device import device_of
+from unmt.embeddings.device import Device, device_of
 from unmt.embeddings.lexicon import Induction, Lexicon
 from unmt.embeddings.mappings import MappingSettings
 from unmt.embeddings.names import keep_names
@@ -50,19 +50,17 @@ class WordVectors(Stage):
 class Lexicons(Stage):
     words: Mapping[str, Words]
     seeds: tuple[WordPairs, ...]
+    settings: CooccurrenceSettings | MappingSettings
+    seed: int
     hardware: Hardware = field(default=Hardware("cpu"), compare=False, kw_only=True)
 
     name = "lexicon"
     version = 2
     results = "lexicon.*.tsv"
 
-    @property
-    @abstractmethod
-    def min_quality(self) -> float: ...
-
     @abstractmethod
     def induce(
-        self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, min_quality: float
+        self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, device: Device
     ) -> Induction: ...
 
     def given(self, work: Workspace) -> Seeds:
@@ -71,7 +69,9 @@ class Lexicons(Stage):
     def run(self, work: Workspace) -> Facts:
         corpora, seeds = [stage.load(work) for stage in self.words.values()], self.given(work)
         carried = seeds.coverage(corpora) >= COVERAGE
-        found = self.induce(work, corpora, seeds, 0 if carried else self.min_quality)
+        stage = replace(self, settings=replace(self.settings, min_quality=0)) if carried else self
+        found = stage.induce(work, corpora, seeds, device := device_of(self.hardware))
+        device.release()
         orthographies = [Monolingual.orthography(work.folder_of(stage.text)) for stage in self.words.values()]
         found = add_seeds(keep_names(found, corpora, orthographies), seeds, corpora)
         for (src, tgt), lexicon in zip(
@@ -80,7 +80,7 @@ class Lexicons(Stage):
             lexicon.save(work.output / src)
             lexicon.write_tsv(work.output / f"lexicon.{src}-{tgt}.tsv")
         facts: Facts = {"quality": round(float(found.quality), 3)}
-        if found.quality < WEAK * self.min_quality:
+        if found.quality < WEAK * self.settings.min_quality:
             advice = "words without a seed may be wrong" if carried else "read the lexicon before trusting it"
             facts["warnings"] = [f"the mapping is weak (quality {found.quality:.2f}); {advice}"]
         return facts
@@ -93,42 +93,24 @@ class Lexicons(Stage):
 @dataclass(frozen=True)
 class CooccurrenceLexicons(Lexicons):
     settings: CooccurrenceSettings
-    seed: int
 
-    @property
-    def min_quality(self) -> float:
-        return self.settings.min_quality
-
-    def induce(
-        self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, min_quality: float
-    ) -> Induction:
+    def induce(self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, device: Device) -> Induction:
         a, b = corpora
-        return cooccurrence.induce(
-            a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds, device_of(self.hardware)
-        )
+        return cooccurrence.induce(a, b, self.settings, self.seed, seeds, device)
 
 
 @dataclass(frozen=True)
 class MappedLexicons(Lexicons):
-    vectors: Mapping[str, WordVectors | Path]  # in the order of `words`
     settings: MappingSettings
-    seed: int
+    vectors: Mapping[str, WordVectors | Path]  # in the order of `words`
 
     @property
     def extra(self) -> str:
         return "faiss" if self.settings.faiss else ""
 
-    @property
-    def min_quality(self) -> float:
-        return self.settings.min_quality
-
-    def induce(
-        self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, min_quality: float
-    ) -> Induction:
+    def induce(self, work: Workspace, corpora: list[WordCorpus], seeds: Seeds, device: Device) -> Induction:
         a, b = (
             source if isinstance(source, Path) else work.folder_of(source) / f"vectors.{language}.txt"
             for language, source in self.vectors.items()
         )
-        return mappings.induce(
-            a, b, replace(self.settings, min_quality=min_quality), self.seed, seeds, device_of(self.hardware)
-        )
+        return mappings.induce(a, b, self.settings, self.seed, seeds, device)

@@ -16,7 +16,7 @@ from unmt.smt.induction import induce_model
 from unmt.smt.lm import LanguageModel, estimate
 from unmt.smt.lm.estimation import pruning_thresholds
 from unmt.smt.lm.lmplz import find_lmplz
-from unmt.smt.model import PhraseModel
+from unmt.smt.model import PhraseModel, load_models
 from unmt.smt.real_pairs import number_pairs
 from unmt.smt.supervised import SupervisedSettings, train_supervised, usable_rows
 from unmt.smt.unsupervised import Models, RefinementSettings, refine
@@ -77,7 +77,7 @@ class PhraseStage(Stage):
         folder.save(PhraseBasedTranslator(by_direction, orthographies, self.search), work.output)
 
     def load(self, work: Workspace) -> Models:
-        return _both(PhraseBasedTranslator.load(work.folder_of(self)).models.values())
+        return _both(load_models(work.folder_of(self)).values())
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -13,7 +12,7 @@ import numpy as np
 
 from unmt.console import progress
 from unmt.data import demo
-from unmt.data.corpora import ENCODING_OPTION, Files, aligned_rows, read_aligned
+from unmt.data.corpora import ENCODING_OPTION, Files, aligned_in, aligned_rows, read_aligned, write_aligned
 from unmt.data.monolingual import choose_held_out, training_block
 from unmt.data.orthography import Orthography
 from unmt.data.parallel import training_pairs
@@ -146,7 +145,7 @@ class PairedText(Stage):
     """Writes real sentence pairs as `text.LANGUAGE`."""
 
     def written(self, work: Workspace) -> Files:
-        return {path.suffix[1:]: path for path in sorted(work.folder_of(self).glob("text.*"))}
+        return aligned_in(work.folder_of(self))
 
 
 @dataclass(frozen=True)
@@ -170,13 +169,9 @@ class ParallelText(PairedText):
     def run(self, work: Workspace) -> Facts:
         held_out = {s for stage in self.texts.values() for s in Monolingual.held_out(work.folder_of(stage))}
         dropped: Counter[str] = Counter()
-        lines, kept = progress(aligned_rows(self.files), self.name), 0
-        with ExitStack() as stack:
-            sides = [stack.enter_context((work.output / f"text.{code}").open("wb")) for code in self.files]
-            for pair in training_pairs(lines, _references(self.excluded), held_out, dropped):
-                kept += 1
-                for side, line in zip(sides, pair, strict=True):
-                    side.write(f"{line}\n".encode())
+        lines = progress(aligned_rows(self.files), self.name)
+        pairs = training_pairs(lines, _references(self.excluded), held_out, dropped)
+        kept = write_aligned(work.output, self.files, pairs)
         if not kept:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
             names = " and ".join(map(str, self.files.values()))

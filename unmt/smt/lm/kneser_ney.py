@@ -150,12 +150,10 @@ def _interpolate(
         totals = np.bincount(contexts, adjusted[part]).astype(np.float32)
         backoffs = np.bincount(contexts, released).astype(np.float32)
         backoffs = np.divide(backoffs, totals, out=np.ones_like(totals), where=totals > 0)
-        backoffs[np.bincount(contexts[kept[part]], minlength=len(totals)) == 0] = (
-            1  # exactly, despite rounding
-        )
-        probs[part] = (mass - released) / totals[contexts] + backoffs[contexts] * lower.take(
-            counts.suffixes[part]
-        )
+        bare = np.bincount(contexts[kept[part]], minlength=len(totals)) == 0
+        backoffs[bare] = 1  # exactly, despite rounding
+        shorter = lower.take(counts.suffixes[part])
+        probs[part] = (mass - released) / totals[contexts] + backoffs[contexts] * shorter
         all_backoffs[first : first + len(backoffs)] = backoffs
 
     cuts = np.unique(np.searchsorted(counts.contexts, counts.contexts[::PART]))  # never inside a context

@@ -1,0 +1,38 @@
+from itertools import count, islice
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from unmt.processes import process_map
+from unmt.threads import single_threaded_blas, thread_map
+
+
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
+
+
+@pytest.mark.parametrize("spread", [thread_map, process_map])
+def test_results_come_in_order_and_input_is_read_only_a_little_ahead(spread):
+    numbers = count()
+    assert list(islice(spread(str, numbers), 50)) == list(map(str, range(50)))
+    assert next(numbers) < 70
+
+
+@pytest.mark.parametrize("spread", [thread_map, process_map])
+def test_an_error_reaches_the_caller(spread):
+    with pytest.raises(ValueError, match="x"):
+        list(spread(int, ["1"] * 30 + ["x"]))
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_leaves():
+    def fewest():
+        return min(found["num_threads"] for found in threadpool_info() if found["user_api"] == "blas")
+
+    with threadpool_limits(2, "blas"):
+        before = fewest()
+        with single_threaded_blas():
+            with single_threaded_blas():
+                assert fewest() == 1
+            assert fewest() == 1
+        assert fewest() == before
