@@ -1,23 +1,24 @@
 """Wall time of preparation and of the phrase-based stages on two cores, beside the same on one.
 
-Each count of cores gets a new process that is pinned to them. It first trains and tunes on a few pairs, which
-leaves most compiling out. Preparation reads the Czech novels, or else spliced captions.
+Each count of cores gets a new process that is pinned to them. Numba has compiled by then.
+Preparation reads the Czech novels, or else spliced captions.
 """
 
 import hashlib
 import json
 import os
 import shutil
+import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.comparison import Row, Setup
-from benchmarks.phrase_inputs import SRC, TGT, multi30k, novel, on_cores, spliced_captions, usmt_stages
+from benchmarks.comparison import Cost, Row, Setup, timed
+from benchmarks.phrase_inputs import SRC, TGT, multi30k, novel, spliced_captions, usmt_stages
 from unmt.data.text import read_lines, write_lines
 from unmt.data.words import WordCorpus
 from unmt.pipeline.cache import Cache
@@ -30,8 +31,9 @@ from unmt.smt.tuning import tune
 from unmt.stages.phrase_based import NgramModel, NgramSettings
 from unmt.stages.pieces import JointVocabulary, Pieces
 from unmt.stages.text import Monolingual, Words
+from unmt.threads import thread_map
 
-LINES = 300_000
+LINES = 200_000
 PIECES = 8000
 
 Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result
@@ -97,15 +99,36 @@ def supervised(setup: Setup, lines: int | None = None) -> Iterator[Work]:
     )
 
 
+def control() -> Iterator[Work]:
+    """What the machine gives to work that shares nothing. Virtual cores are often less than whole ones."""
+    command = [sys.executable, "-S", "-c", "d = {}\nfor i in range(8_000_000): d[str(i % 3000)] = i"]
+    yield "Control: two unrelated Python loops", lambda: str(list(thread_map(subprocess.call, [command] * 2)))
+
+
 def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
     setup, cache = Setup(folder), Cache(folder / "cores" / "cache")
-    for _, work in supervised(setup, lines=30):
+    for _, work in supervised(setup, lines=30):  # compiles
         work()
-    for works in preparation(cache, folder / "cores.txt"), unsupervised(setup, cache), supervised(setup):
+    for works in (
+        control(),
+        preparation(cache, folder / "cores.txt"),
+        unsupervised(setup, cache),
+        supervised(setup),
+    ):
         for name, work in works:
             start = time.perf_counter()
             result = work()
             yield name, time.perf_counter() - start, result
+
+
+def on_cores(count: int, command: Sequence[object]) -> Cost:
+    """Run a command pinned to so many cores, as some libraries heed no setting for threads."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        return timed(command, threads=count)
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def run(setup: Setup) -> Iterator[Row]:
@@ -114,6 +137,7 @@ def run(setup: Setup) -> Iterator[Row]:
         return
     lines = read_lines(novel(setup.novels, TGT)) if setup.novels else spliced_captions(setup, TGT)
     write_lines(setup.folder / "cores.txt", islice(lines, LINES))
+    Cache(setup.folder / "cache").build(usmt_stages(multi30k(setup), rounds=1))  # compiles
     results = []
     for cores in 2, 1:
         shutil.rmtree(setup.folder / "cores", ignore_errors=True)

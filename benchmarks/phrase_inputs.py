@@ -1,13 +1,13 @@
 """What the phrase-based benchmarks share: texts and models made of Multi30k, and ways to time others."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import sacrebleu
 
-from benchmarks.comparison import Cost, Setup, timed
+from benchmarks.comparison import Setup
 from unmt.data.corpora import Corpora, Files, find_aligned
 from unmt.data.text import read_lines, read_raw_lines, write_lines
 from unmt.data.words import WordCorpus, lower_tokens
@@ -96,13 +96,3 @@ def cpu_seconds(pid: int) -> float:
     """Of a running process and the children that it has waited for. Needs Linux."""
     ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-
-
-def on_cores(count: int, command: Sequence[object]) -> Cost:
-    """Run a command pinned to so many cores, as some libraries heed no setting for threads."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:count])
-    try:
-        return timed(command, threads=count)
-    finally:
-        os.sched_setaffinity(0, allowed)
