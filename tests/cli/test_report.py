@@ -1,5 +1,6 @@
 """report.html: whole, offline, and safe with any text."""
 
+import json
 import shlex
 from html.parser import HTMLParser
 
@@ -7,6 +8,7 @@ import pytest
 
 from unmt.cli.main import main
 from unmt.cli.report import command
+from unmt.cli.sweep_report import SweepJob
 
 MARKUP = "<img/src=x>"
 
@@ -98,6 +100,13 @@ def test_an_evaluation_in_a_runs_folder_leaves_the_runs_report(unmt, tmp_path):
     main(["evaluate", f"model={output}/model", *options])
     assert (output / "report.html").read_bytes() == before and "stages" in unmt.metrics(output)
     assert f"unmt evaluate model={output}/model" in Page(output / "report.score.html").text
+
+
+def test_a_sweep_takes_a_probes_best_layer_and_passes_over_a_missing_score(tmp_path):
+    metrics = {"selection_score": None, "accuracy": {"de-cs": [10.0, 80.0, 60.0]}}
+    (tmp_path / "metrics.json").write_text(json.dumps(metrics))
+    assert SweepJob("0", {}, tmp_path, "done", tmp_path).scores == {("accuracy", "de-cs"): 80.0}
+    assert not SweepJob("0", {}, tmp_path, "unfinished", tmp_path).scores
 
 
 def test_a_command_is_shown_as_it_is_typed():

@@ -86,6 +86,8 @@ def test_names_are_short_and_distinct(tmp_path):
     assert list(named(paths)) == ["model", "x", f"{tmp_path.name}/y", "z/y"]
     with pytest.raises(UserError, match="given twice"):
         named([paths[0], tmp_path / "y/../x/model"])
+    with pytest.raises(UserError, match="several are given as"):
+        named([tmp_path / "x,y"])
 
 
 @pytest.mark.parametrize(

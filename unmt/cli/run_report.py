@@ -107,7 +107,7 @@ def _word_maps(job: Job, plan: Plan, cache: Cache) -> Iterator[dict[str, Any]]:
         if space := from_contexts(corpora, best):
             yield word_map(space, "lexicon", candidates)
     else:
-        translator, other = load(model), dict(permutations(corpora))
+        translator, other = load(model), dict(zip(corpora, reversed(corpora), strict=True))
         if space := from_contexts(
             corpora, lambda words, code: list(map(lower, translator.translate(words, code, other[code])))
         ):

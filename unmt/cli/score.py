@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import count, islice, permutations
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +102,10 @@ def named(paths: Sequence[Path]) -> dict[str, Path]:
     """Each under as much of its path's end as tells it from the others. A run's `model/` goes by the run."""
     for number, path in enumerate(paths):
         if not path.exists():
-            raise UserError(f"{path} not found")
+            hint = "; several are given as 'model=[A,B]'" if "," in str(path) else ""
+            raise UserError(f"{path} not found{hint}")
+        if path.suffix == ".ini":
+            raise UserError(f"{path} is a Moses model; score what `unmt translate` writes with it")
         if any(map(path.samefile, paths[:number])):
             raise UserError(f"model: {path} is given twice")
     whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
@@ -130,7 +133,7 @@ def read_output(path: Path, sources: Sequence[str]) -> list[str]:
         blank = lines[:found].count("")
         hint = f"; {blank:,} are blank, the first being line {lines.index('') + 1:,}" if blank else ""
         raise UserError(f"{path} has {found:,} lines but the test set has {expected:,}{hint}")
-    return list(islice([*lines, *[""] * len(sources)], len(sources)))
+    return (lines + [""] * len(sources))[: len(sources)]
 
 
 def _outputs(
@@ -142,14 +145,15 @@ def _outputs(
         if name not in files:
             read_index(path)
     suffixes = {name: f".{number}" if len(systems) > 1 else "" for number, name in enumerate(systems, 1)}
-    written = [output / _side_by_side_name(*pair) for pair in permutations(asked)] + [
+    directions = asked, (asked[1], asked[0])
+    written = [output / _side_by_side_name(*pair) for pair in directions] + [
         output / translations_name(*pair, suffixes[name])
-        for pair in permutations(asked)
+        for pair in directions
         for name in systems.keys() - files.keys()
     ]
     check_inputs_spared([*inputs, *map(systems.__getitem__, files)], written)
 
-    outputs: dict[Direction, dict[str, Output]] = {pair: {} for pair in (asked, (asked[1], asked[0]))}
+    outputs: dict[Direction, dict[str, Output]] = {pair: {} for pair in directions}
     for name, path in systems.items():
         if name in files:
             outputs[asked][name] = Output(files[name], {"supervision": "unknown", "file": str(path)})

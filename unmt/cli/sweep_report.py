@@ -53,12 +53,13 @@ class SweepJob:
 
     @property
     def scores(self) -> dict[tuple[str, str], float]:
-        """By measure and direction."""
+        """By measure and direction. A probe's is that of its best layer."""
         found = {
             (name, ""): self.metrics[name]
             for name in ["selection_score"]
             if self.metrics.get(name) is not None
         }
+        found |= {("accuracy", key): max(layers) for key, layers in self.metrics.get("accuracy", {}).items()}
         test = self.metrics.get("test", {})
         return found | {
             (name, key): test[key][name] for name in MEASURES for key in test if name in test[key]
