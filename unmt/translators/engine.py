@@ -1,6 +1,9 @@
 """Search with CTranslate2, held to our limits on length and, where it can be, to our spelling rule."""
 
 import json
+import os
+import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, islice
@@ -20,19 +23,32 @@ NEVER = -1e4  # the output bias of a piece that must not be written; float16 can
 # In one batch, up to beam 5: what stays in a CPU's cache, or fills a GPU.
 SENTENCES = {"cpu": 64, "cuda": 512}
 BAND = 8  # pieces
+SMALL = (
+    50 << 20
+)  # bytes; such a network's products are too small to share, so each thread takes whole batches
+MOST_THREADS = 8  # unless asked for; Python could not feed more
+
+
+def _threads() -> int:
+    """OMP_NUM_THREADS, or else the cores that this process may run on."""
+    if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return max(1, int(given))
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, MOST_THREADS)
 
 
 class Engine:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.model = ctranslate2.Translator(str(folder), device="auto")
+        device = "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
+        small = device == "cpu" and (folder / "model.bin").stat().st_size < SMALL
+        batches, each = (_threads(), 1) if small else (1, _threads())
+        self.model = ctranslate2.Translator(str(folder), device, inter_threads=batches, intra_threads=each)
 
-    def search(self, sources: Sequence[Pieces], beam: int, keep: int) -> list[list[Pieces]]:
-        """Up to `keep` outputs for each source, best first."""
-        found: list[list[Pieces]] = [[] for _ in sources]
+    def search(self, sources: Sequence[Pieces], beam: int, keep: int) -> Iterator[tuple[int, list[Pieces]]]:
+        """Each source's number, in any order, and up to `keep` outputs, best first."""
         for row, most, result in self._run(sources, beam_size=beam, num_hypotheses=keep):
-            found[row] = [pieces[:most] for pieces in result.hypotheses]
-        return found
+            yield row, [pieces[:most] for pieces in result.hypotheses]
 
     def spelt_greedily(
         self, sources: Sequence[Pieces], speller: Speller, names: Sequence[str]
@@ -82,15 +98,25 @@ class Engine:
         shared = length_limits(lengths + -lengths % BAND).tolist() if beam > 1 else own
         size = max(1, SENTENCES[self.model.device] * 5 // max(5, beam))
         longest_first = np.argsort(-lengths, kind="stable").tolist()
+        under_way: deque[tuple[int, Any]] = deque()
+
+        def finished(all_but: int) -> Iterator[tuple[int, int, Any]]:
+            while len(under_way) > all_but:
+                row, future = under_way.popleft()
+                yield row, own[row], future.result()
+
         for _, band in groupby(longest_first, lambda row: beam > 1 and shared[row]):
             while rows := list(islice(band, size)):
-                results = self.model.translate_batch(
+                futures = self.model.translate_batch(
                     [sources[row] for row in rows],
                     [prefixes[row] for row in rows] if any(prefixes) else None,
                     max_decoding_length=shared[rows[0]],
+                    asynchronous=True,
                     **options,
                 )
-                yield from ((row, own[row], result) for row, result in zip(rows, results, strict=True))
+                under_way.extend(zip(rows, futures, strict=True))
+                yield from finished(all_but=2 * size * self.model.num_translators)
+        yield from finished(all_but=0)
 
     @cached_property
     def _target_names(self) -> list[str]:

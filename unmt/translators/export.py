@@ -37,7 +37,7 @@ def export(
     if isinstance(model, PivotTranslator):
         return _export_pivot(model, folder, pairs, quantization)
     if isinstance(model, HybridTranslator):
-        model, pairs = model.neural, _neural_directions(model, pairs)
+        return export(model.neural, folder, _neural_directions(model, pairs), quantization)
     if isinstance(model, ExportedTranslator | directions.Directions):
         raise UserError("this model is exported already; start from the one that was trained")
     if not isinstance(model, NeuralTranslator):
@@ -94,14 +94,11 @@ def _export_direction(model: NeuralTranslator, folder: Path, src: str, tgt: str,
         raise UserError("CTranslate2 runs Transformers only, and this model is a GRU")
     if isinstance(network, Bert) or not isinstance(vocabulary.subwords, SentencePieces):
         raise UserError("this model was started from a hub encoder, whose layout CTranslate2 does not have")
-    numbers = map(vocabulary.languages.index, (src, tgt))
-    convert(network, vocabulary.subwords.names, next(numbers), next(numbers), quantization).save(str(folder))
-    Vocabulary(vocabulary.subwords, {code: vocabulary.orthographies[code] for code in (src, tgt)}).save(
-        folder
-    )
-    (folder / "source.spm").write_bytes(
-        _truecasing((folder / SUBWORDS).read_bytes(), vocabulary.orthographies[src])
-    )
+    source, target = map(vocabulary.languages.index, (src, tgt))
+    convert(network, vocabulary.subwords.names, source, target, quantization).save(str(folder))
+    orthographies = {code: vocabulary.orthographies[code] for code in (src, tgt)}  # read back in this order
+    Vocabulary(vocabulary.subwords, orthographies).save(folder)
+    (folder / "source.spm").write_bytes(_truecasing((folder / SUBWORDS).read_bytes(), orthographies[src]))
     Settings(src, tgt, quantization, model.longest, model.faithful).save(folder)
     if model.faithful:
         exported = ExportedTranslator.load(folder)

@@ -101,11 +101,12 @@ class ExportedTranslator(Translator):
         runtime, engine, join = self.runtime, self.runtime.engine, self.runtime.subwords.join
         sources = [runtime.split(runtime.vocabulary.cased(line, runtime.settings.src)) for line in sentences]
         if not runtime.settings.faithful:
-            texts = [join(found[0]) for found in engine.search(sources, self.beam, keep=1)]
+            texts = {row: join(found[0]) for row, found in engine.search(sources, self.beam, keep=1)}
         elif runtime.exact and self.beam == 1:
             speller = runtime.speller.for_sources(sentences)
-            texts = list(map(join, engine.spelt_greedily(sources, speller, runtime.subwords.names)))
+            outputs = engine.spelt_greedily(sources, speller, runtime.subwords.names)
+            texts = dict(enumerate(map(join, outputs)))
         else:
-            beams = zip(engine.search(sources, self.beam, keep=self.beam), sentences, strict=True)
-            texts = [runtime.mender.choose(map(join, found), line) for found, line in beams]
-        return list(map(runtime.keeper.target.capitalize, texts, sentences))
+            beams = engine.search(sources, self.beam, keep=self.beam)
+            texts = {row: runtime.mender.choose(map(join, found), sentences[row]) for row, found in beams}
+        return [runtime.keeper.target.capitalize(texts[row], line) for row, line in enumerate(sentences)]
