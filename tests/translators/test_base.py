@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import count, islice
 
 import pytest
@@ -44,3 +46,9 @@ def test_endless_input_is_streamed():
 def test_an_unknown_direction_is_refused_at_once():
     with pytest.raises(UserError, match="cannot translate b to a; it translates a to b"):
         Shouter().stream([], "b", "a")
+
+
+def test_help_imports_no_heavy_library():
+    shown = subprocess.run([sys.executable, "-X", "importtime", "-m", "unmt", "--help"], capture_output=True)
+    assert b"translate" in shown.stdout and b"argparse" in shown.stderr
+    assert b"numpy" not in shown.stderr and b"hydra" not in shown.stderr
