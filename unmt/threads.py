@@ -50,7 +50,7 @@ def thread_map(
     function: Callable[..., Result], *arguments: Iterable, most: int | None = None
 ) -> Iterator[Result]:
     """With a thread for each core, or for `most` of them."""
-    threads = min(cores(), most or cores())
+    threads = 1 if most == 1 else min(cores(), most or cores())  # one needs no Numba
     if threads == 1 or (isinstance(arguments[0], Sized) and len(arguments[0]) == 1):
         yield from map(function, *arguments)
         return

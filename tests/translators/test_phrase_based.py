@@ -64,6 +64,15 @@ def test_names_numbers_and_symbols_come_through(translator, source, expected):
     assert translator.translate(source, "de", "cs") == expected
 
 
+def test_chunks_that_overlap_keep_their_order(translator, monkeypatch):
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
+    monkeypatch.setattr("unmt.translators.base.CHUNK_CHARACTERS", 50)
+    lines = [f"Der Hund hat {n} Bälle." for n in range(40)]
+    assert translator.translate(lines, "de", "cs") == [
+        translator.translate(line, "de", "cs") for line in lines
+    ]
+
+
 def test_an_overlong_sentence_is_split_and_nothing_is_lost(translator):
     source = " ".join(["hat"] * 3 * MAX_TOKENS)
     assert not translator.fits(source)

@@ -2,18 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Self, overload
+from typing import ClassVar, Self, overload
 
 from unmt.data.sentences import join_sentences, split_sentences, split_to_fit
 from unmt.data.text import normalize
 from unmt.data.words import has_words
 from unmt.errors import UserError
+from unmt.threads import thread_map
 
 CHUNK_CHARACTERS = 200_000  # text held at once while streaming
 
 
 class Translator(ABC):
+    overlap: ClassVar[int] = 1  # chunks of a stream that are under way at once
+
     @property
     @abstractmethod
     def directions(self) -> list[tuple[str, str]]:
@@ -54,7 +59,8 @@ class Translator(ABC):
     def stream(self, lines: Iterable[str], src: str, tgt: str) -> Iterator[str]:
         """One translation per line, in order and in bounded memory. Blank lines stay blank."""
         self.check_direction(src, tgt)
-        return (line for chunk in _chunks(lines) for line in self.translate_lines(chunk, src, tgt))
+        translate = partial(self.translate_lines, src=src, tgt=tgt)
+        return chain.from_iterable(thread_map(translate, _chunks(lines), most=self.overlap))
 
     def check_direction(self, src: str, tgt: str) -> None:
         if (src, tgt) not in self.directions:

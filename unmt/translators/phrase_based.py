@@ -24,6 +24,8 @@ class PhraseBasedTranslator(Translator):
     orthographies: dict[str, Orthography]
     search: Search = field(default_factory=Search)
 
+    overlap = 2  # one is tokenised or written, under the GIL, while the other is decoded
+
     @property
     def directions(self) -> list[tuple[str, str]]:
         return list(self.models)
