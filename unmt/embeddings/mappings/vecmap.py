@@ -2,7 +2,8 @@
 
 Two departures make a step several times cheaper. The paper drops entries of the full similarity matrix; we
 drop whole columns for a block of rows before multiplying, which gives each word the same chances. And the
-CSLS radii and the objective, which need the full matrix, are recomputed only every few steps.
+CSLS radii and the objective, which need the full matrix, are recomputed only every few steps. A third
+departure is for accuracy: the words are matched again after re-weighting, which is then repeated.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from tqdm import tqdm
 from unmt.embeddings.device import CPU, Device
 from unmt.embeddings.mappings.base import MappingSettings, Maps
 from unmt.embeddings.mappings.orthogonal import Pairs, best_matches, fit_orthogonal, nearest_orthogonal
-from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, normalize_rows
+from unmt.embeddings.retrieval import NEIGHBOURHOOD, Matrix, exact_search, normalize_rows, unit_rows
 from unmt.embeddings.vectors import Vectors
 from unmt.options import Count
 from unmt.threads import thread_map
@@ -29,6 +30,7 @@ START_WORDS = 4000  # at most, as the start holds a matrix of this size squared
 @dataclass(frozen=True)
 class VecMapSettings(MappingSettings):
     patience: Count = 50  # steps without progress before more candidates are kept
+    reweightings: Count = 4  # the paper has 1
 
     def align(
         self,
@@ -42,8 +44,11 @@ class VecMapSettings(MappingSettings):
         mapping = _start(x, y, device) if anchor is None else nearest_orthogonal(anchor)
         for keep in tqdm(KEEP_RATES, "self-learning", leave=False, disable=None):
             mapping = _self_learn(x, y, mapping, keep, self.patience if keep < 1 else 1, rng, anchor, device)
-        pairs = _both_ways(*best_matches(x @ mapping, y, device))
-        return reweight(x[pairs.x], y[pairs.y])
+        maps = Maps(mapping, np.eye(len(mapping), dtype=np.float32))
+        for _ in range(self.reweightings):
+            pairs = _both_ways(*best_matches(unit_rows(x @ maps.a), unit_rows(y @ maps.b), device))
+            maps = reweight(x[pairs.x], y[pairs.y])
+        return maps
 
 
 def _both_ways(forward: NDArray[np.int64], backward: NDArray[np.int64]) -> Pairs:
@@ -53,9 +58,8 @@ def _both_ways(forward: NDArray[np.int64], backward: NDArray[np.int64]) -> Pairs
 
 def _start(x: Matrix, y: Matrix, device: Device) -> Matrix:
     size = min(len(x), len(y), START_WORDS)
-    return fit_orthogonal(
-        x, y, _both_ways(*best_matches(*thread_map(_signatures, (x[:size], y[:size])), device=device))
-    )
+    x_signatures, y_signatures = thread_map(_signatures, (x[:size], y[:size]))
+    return fit_orthogonal(x, y, _both_ways(*best_matches(x_signatures, y_signatures, device)))
 
 
 def _signatures(x: Matrix) -> Matrix:
@@ -106,7 +110,8 @@ def _choose(
 ) -> NDArray[np.int64]:
     """For each query its best key by CSLS among those that its block has kept."""
     chosen = device.put(np.empty(len(queries), np.int64))
-    queries, keys, penalties, kept = map(device.put, (queries, keys, radius / 2, kept))
+    queries, keys, kept = device.put(queries), device.put(keys), device.put(kept)
+    penalties = device.put(radius / 2)
     for block, columns in enumerate(kept):
         rows = slice(block * ROWS, (block + 1) * ROWS)
         scores = queries[rows] @ keys[columns].T
