@@ -17,6 +17,7 @@ WORKS = (
     "exported",
     "decoding",
     "extraction",
+    "preparation",
     "cores",
     "bulk",
     "steps",

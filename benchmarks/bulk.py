@@ -26,7 +26,7 @@ def run(setup: Setup) -> Iterator[Row]:
     lines = cost.output.count("\n")
     quality = f"{lines / cost.wall:,.0f} lines a second, {cost.cpu:.0f} CPU s, {cost.memory:.0f} MiB"
     yield Row(
-        f"`unmt translate`, usmt, {lines:,} spliced captions; {cores} cores, wall time",
+        f"`unmt translate`, usmt, {lines:,} spliced captions; wall time on {cores} core(s)",
         "",
         cost.wall,
         None,

@@ -1,25 +1,24 @@
-"""Wall time of preparation and of the phrase-based stages on two cores, beside the same on one.
+"""Wall time of the phrase-based stages on two cores, beside the same on one.
 
 Each count of cores gets a new process that is pinned to them. Numba has compiled by then.
-Preparation reads the Czech novels, or else spliced captions.
 """
 
 import hashlib
 import json
 import os
-import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.comparison import Cost, Row, Setup, timed
-from benchmarks.phrase_inputs import SRC, TGT, multi30k, novel, spliced_captions, usmt_stages
-from unmt.data.text import read_lines, write_lines
+from benchmarks.phrase_inputs import SRC, TGT, multi30k, usmt_stages
+from unmt.data.text import read_lines
 from unmt.data.words import WordCorpus
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage
@@ -28,13 +27,9 @@ from unmt.smt.decoder import decode
 from unmt.smt.lm import estimate
 from unmt.smt.supervised import TUNING_SEARCH, SupervisedSettings, train_supervised
 from unmt.smt.tuning import tune
-from unmt.stages.phrase_based import NgramModel, NgramSettings
-from unmt.stages.pieces import JointVocabulary, Pieces
-from unmt.stages.text import Monolingual, Words
 from unmt.threads import thread_map
 
-LINES = 200_000
-PIECES = 8000
+CONTROL = "Control: two unrelated Python loops"
 
 Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result
 
@@ -46,19 +41,6 @@ def digest(*arrays: np.ndarray) -> str:
 def stages(cache: Cache, named: dict[str, Stage]) -> Iterator[Work]:
     for name, stage in named.items():
         yield name, lambda stage=stage: cache.build(stage).digest
-
-
-def preparation(cache: Cache, file: Path) -> Iterator[Work]:
-    text = Monolingual(TGT, (file,), ())
-    words, subwords = Words(text), JointVocabulary({TGT: text}, PIECES)
-    named = {
-        f"Reading and cleaning {LINES:,} lines": text,
-        "Their word tokens": words,
-        "Learning their subwords": subwords,
-        "Their subword ids": Pieces(subwords, text, TGT),
-        "Their language model": NgramModel(words, NgramSettings((0, 0, 1))),
-    }
-    return stages(cache, named)
 
 
 def unsupervised(setup: Setup, cache: Cache) -> Iterator[Work]:
@@ -99,26 +81,26 @@ def supervised(setup: Setup, lines: int | None = None) -> Iterator[Work]:
     )
 
 
-def control() -> Iterator[Work]:
-    """What the machine gives to work that shares nothing. Virtual cores are often less than whole ones."""
-    command = [sys.executable, "-S", "-c", "d = {}\nfor i in range(8_000_000): d[str(i % 3000)] = i"]
-    yield "Control: two unrelated Python loops", lambda: str(list(thread_map(subprocess.call, [command] * 2)))
-
-
-def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
-    setup, cache = Setup(folder), Cache(folder / "cores" / "cache")
+def works(setup: Setup, cache: Cache) -> Iterator[Work]:
     for _, work in supervised(setup, lines=30):  # compiles
         work()
-    for works in (
-        control(),
-        preparation(cache, folder / "cores.txt"),
-        unsupervised(setup, cache),
-        supervised(setup),
-    ):
-        for name, work in works:
+    return chain(unsupervised(setup, cache), supervised(setup))
+
+
+def control() -> str:
+    """What the machine gives to work that shares nothing. Virtual cores are often less than whole ones."""
+    command = [sys.executable, "-S", "-c", "d = {}\nfor i in range(8_000_000): d[str(i % 3000)] = i"]
+    return str(list(thread_map(subprocess.call, [command] * 2)))
+
+
+def measure(list_works: Callable[[Setup, Cache], Iterator[Work]]) -> None:
+    """What a pinned process does: print each work's name, seconds and digest."""
+    setup = Setup(Path(sys.argv[1]))
+    with tempfile.TemporaryDirectory(dir=setup.folder) as folder:
+        for name, work in chain([(CONTROL, control)], list_works(setup, Cache(Path(folder)))):
             start = time.perf_counter()
             result = work()
-            yield name, time.perf_counter() - start, result
+            print(json.dumps([name, time.perf_counter() - start, result]))
 
 
 def on_cores(count: int, command: Sequence[object]) -> Cost:
@@ -131,21 +113,21 @@ def on_cores(count: int, command: Sequence[object]) -> Cost:
         os.sched_setaffinity(0, allowed)
 
 
-def run(setup: Setup) -> Iterator[Row]:
+def compare(setup: Setup, module: str) -> Iterator[Row]:
     if len(os.sched_getaffinity(0)) < 2:
-        yield Row("Two cores", "unmt on one core", None, None)
+        yield Row(f"{module} needs two cores", "", None, None)
         return
-    lines = read_lines(novel(setup.novels, TGT)) if setup.novels else spliced_captions(setup, TGT)
-    write_lines(setup.folder / "cores.txt", islice(lines, LINES))
-    Cache(setup.folder / "cache").build(usmt_stages(multi30k(setup), rounds=1))  # compiles
-    results = []
-    for cores in 2, 1:
-        shutil.rmtree(setup.folder / "cores", ignore_errors=True)
-        results.append(json.loads(on_cores(cores, [sys.executable, "-m", __name__, setup.folder]).output))
+    outputs = [on_cores(count, [sys.executable, "-m", module, setup.folder]).output for count in (2, 1)]
+    results = (map(json.loads, output.splitlines()) for output in outputs)
     for (name, two, result), (_, one, expected) in zip(*results, strict=True):
         quality = "the same result" if result == expected else "ANOTHER RESULT"
         yield Row(f"{name}; two cores, wall time", "unmt on one core", two, one, quality)
 
 
+def run(setup: Setup) -> Iterator[Row]:
+    Cache(setup.folder / "cache").build(usmt_stages(multi30k(setup), rounds=1))  # compiles
+    return compare(setup, __name__)
+
+
 if __name__ == "__main__":
-    print(json.dumps(list(measure(Path(sys.argv[1])))))
+    measure(works)
