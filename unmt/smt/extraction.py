@@ -95,10 +95,10 @@ def _extract(
 
 def extract(text: AlignedText, max_length: int) -> tuple[Spans, Spans]:
     """The source and the target span of every occurrence of a phrase pair, in sentence order."""
-    reaches = list(thread_map(_reach, (text, text.reversed())))
+    forward, backward = thread_map(_reach, (text, text.reversed()))
 
     def search(rows: tuple[int, int]) -> NDArray[np.int32]:
-        arguments = text.source.offsets, text.target.offsets, rows, *reaches, max_length
+        arguments = text.source.offsets, text.target.offsets, rows, forward, backward, max_length
         found = np.empty((_extract(*arguments, np.empty((0, 4), np.int32)), 4), np.int32)
         _extract(*arguments, found)
         return found

@@ -73,7 +73,7 @@ def _parse_decimals(text: NDArray, bounds: NDArray, powers: NDArray, values: NDA
             at += 1
         exponent = point - digits if point >= 0 else 0
         if at + 4 == stop and text[at] == _E and (text[at + 1] == _MINUS or text[at + 1] == _PLUS):
-            tens, ones = np.int64(text[at + 2]) - _ZERO, np.int64(text[at + 3]) - _ZERO
+            tens, ones = text[at + 2] - _ZERO, text[at + 3] - _ZERO
             if 0 <= tens < 8 and 0 <= ones <= 9:
                 exponent += (10 * tens + ones) * (-1 if text[at + 1] == _MINUS else 1)
                 at += 4

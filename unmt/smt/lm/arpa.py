@@ -116,8 +116,8 @@ def _runs(path: Path, header: int) -> Runs:
         tokens, offsets, first_line = block
         rows, start = np.flatnonzero(np.diff(offsets)), 0
         rows = rows[first_line + rows > header]
-        for stop in np.flatnonzero(tokens.take(offsets[rows]).initials == ord("\\")):
-            heading = tokens.take(np.arange(*offsets[rows[stop] :][:2])).strings()
+        for stop in np.flatnonzero(tokens.take(offsets[rows]).initials == ord("\\")).tolist():
+            heading = tokens.take(np.arange(offsets[rows[stop]], offsets[rows[stop] + 1])).strings()
             yield block, rows[start:stop], (first_line + rows[stop], " ".join(heading).strip())
             start = stop + 1
         yield block, rows[start:], None
