@@ -121,7 +121,11 @@ class Wiring:
         if kind == "aligned" and (gru or not pairs):
             raise UserError("system.embeddings=aligned needs model=transformer and system.lexicon=true")
         if kind == "mapped" or gru:
-            vecmap = self.job.mapping if isinstance(self.job.mapping, VecMapSettings) else VecMapSettings()
+            vecmap = (
+                self.job.mapping
+                if isinstance(self.job.mapping, VecMapSettings)
+                else VecMapSettings(reweightings=1)
+            )
             return MappedPieceVectors(self.pieces, self.shape.embedding, seed, translations or vecmap)
         return translations
 
