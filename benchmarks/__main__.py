@@ -67,13 +67,19 @@ def main() -> None:
     setup.folder.mkdir(parents=True, exist_ok=True)
     os.environ.update(environment())  # before NumPy, Numba and torch are imported
     print(f"{hardware()}\n\n| Work | Peer | unmt, s | Peer, s | Ratio | Quality |\n|---|---|---|---|---|---|")
+    errors = []
     for work in works:
-        for row in import_module(f"benchmarks.{work}").run(setup):
-            print(line(row), flush=True)
+        try:
+            for row in import_module(f"benchmarks.{work}").run(setup):
+                print(line(row), flush=True)
+        except ModuleNotFoundError as error:
+            print(line(Row(work, f"{error.name}", None, None, "the peer is missing")))
+        except (UserError, OSError) as error:
+            print(line(Row(work, "", None, None, "see the error below")))
+            errors.append(f"error in {work}: {error}")
+    if errors:
+        raise SystemExit("\n".join(errors))
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except UserError as error:
-        raise SystemExit(f"error: {error}") from None
+    main()

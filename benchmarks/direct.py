@@ -3,7 +3,9 @@
 python benchmarks/direct.py FOLDER BEAM BATCH LIMIT < in.txt > out.txt
 """
 
+import json
 import sys
+from pathlib import Path
 
 import ctranslate2
 import sentencepiece
@@ -12,10 +14,15 @@ import sentencepiece
 class Direct:
     def __init__(self, folder: str) -> None:
         self.model = ctranslate2.Translator(folder)
-        self.subwords = sentencepiece.SentencePieceProcessor(f"{folder}/source.spm")
+        self.subwords = sentencepiece.SentencePieceProcessor(f"{folder}/subwords.model")
+        self.forms = json.loads(Path(folder, "orthography.de.json").read_bytes())["forms"]
+
+    def truecase(self, line: str) -> str:
+        first = line.partition(" ")[0].lower()
+        return first + line[len(first) :] if self.forms.get(first) == first else line
 
     def translate(self, lines: list[str], beam: int, batch: int, limit: int) -> list[str]:
-        sources = [self.subwords.encode(line, out_type=str) for line in lines]
+        sources = [self.subwords.encode(self.truecase(line), out_type=str) for line in lines]
         results = self.model.translate_batch(
             sources, beam_size=beam, max_batch_size=batch, max_decoding_length=limit
         )

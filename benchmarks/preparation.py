@@ -21,7 +21,7 @@ def works(setup: Setup, cache: Cache) -> Iterator[Work]:
     text = Monolingual(TGT, (setup.folder / TEXT,), ())
     words, subwords = Words(text), JointVocabulary({TGT: text}, PIECES)
     named = {
-        f"Reading and cleaning {LINES:,} lines": text,
+        f"Reading and cleaning up to {LINES:,} lines": text,
         "Their word tokens": words,
         "Learning their subwords": subwords,
         "Their subword ids": Pieces(subwords, text, TGT),

@@ -3,6 +3,7 @@
 import statistics
 import tempfile
 from collections.abc import Iterator
+from importlib import import_module
 
 from benchmarks.comparison import Row, Setup, timed
 from benchmarks.phrase_inputs import SRC, multi30k
@@ -26,5 +27,6 @@ def run(setup: Setup) -> Iterator[Row]:
         command = ["env", f"NUMBA_CACHE_DIR={cache}", *translate, phrases]
         yield row("One line, phrase-based, the first time after installing", *command, runs=1)
         yield row("One line, phrase-based", *command)
-    yield row("One line, exported", *translate, exported_model(setup, "int8"))
     yield row("One line, torch", *translate, neural_model(setup))
+    import_module("ctranslate2")  # so that it is reported if it is missing
+    yield row("One line, exported", *translate, exported_model(setup, "int8"))

@@ -4,15 +4,20 @@ The pool is loky's: unlike the standard library's, it neither forks our locks no
 A worker imports the module of its function, so that should be a light one.
 """
 
+import os
 import pickle
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from functools import lru_cache
 from itertools import chain, islice, repeat
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from unmt.threads import cores, map_ahead
+from unmt.errors import UserError
+from unmt.threads import AHEAD, cores, map_ahead
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,17 +38,33 @@ def process_map(function: Callable[[Item], Result], tasks: Iterable[Item]) -> It
     tasks = iter(tasks)
     first = list(islice(tasks, FEW + 1))
     if len(first) <= FEW or cores() == 1:
-        return map(function, chain(first, tasks))
+        yield from map(function, chain(first, tasks))
+        return
     import loky
 
     workers = min(cores(), MOST_WORKERS)
     pool = loky.get_reusable_executor(
-        workers,
-        initializer=signal.signal,  # Ctrl-C is for the parent to report
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env={"OPENBLAS_NUM_THREADS": "1"},
+        workers, initializer=_follow, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
     )
-    return map_ahead(pool, workers, _call, repeat(pickle.dumps((function, uuid4()))), chain(first, tasks))
+    copies = repeat(pickle.dumps((function, uuid4())))
+    try:
+        yield from map_ahead(pool, AHEAD * workers, _call, copies, chain(first, tasks))
+    except BrokenExecutor:
+        raise UserError(
+            "a worker process was killed, perhaps for lack of memory; lower NUMBA_NUM_THREADS"
+        ) from None
+
+
+def _follow(parent: int) -> None:
+    """Ctrl-C is for the parent to report, and a worker does not outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _call(function: bytes, task: object) -> Any:

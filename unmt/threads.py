@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-_AHEAD = 4  # tasks under way for each worker
+AHEAD = 4  # tasks under way for each worker
 
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
 
@@ -30,14 +30,14 @@ def blocks(count: int, size: int) -> list[tuple[int, int]]:
 
 
 def map_ahead(
-    pool: Executor, workers: int, function: Callable[..., Result], *arguments: Iterable
+    pool: Executor, ahead: int, function: Callable[..., Result], *arguments: Iterable
 ) -> Iterator[Result]:
-    """`pool.map`, but only a few tasks ahead of the reader, so that neither input nor results pile up."""
+    """`pool.map`, but only so many tasks ahead of the reader, so that neither input nor results pile up."""
     pending: deque[Future[Result]] = deque()
     try:
         for task in zip(*arguments, strict=False):
             pending.append(pool.submit(function, *task))
-            if len(pending) > _AHEAD * workers:
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -49,13 +49,13 @@ def map_ahead(
 def thread_map(
     function: Callable[..., Result], *arguments: Iterable, most: int | None = None
 ) -> Iterator[Result]:
-    """With a thread for each core, or for `most` of them."""
+    """With a thread for each core, or for `most` of them, which then read no further ahead than that."""
     threads = 1 if most == 1 else min(cores(), most or cores())  # one needs no Numba
     if threads == 1 or (isinstance(arguments[0], Sized) and len(arguments[0]) == 1):
         yield from map(function, *arguments)
         return
     with ThreadPoolExecutor(threads) as pool:
-        yield from map_ahead(pool, threads, function, *arguments)
+        yield from map_ahead(pool, threads if most else AHEAD * threads, function, *arguments)
 
 
 @cache

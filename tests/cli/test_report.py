@@ -91,6 +91,15 @@ def test_users_text_stays_text_in_a_run_and_in_its_sweep(unmt, files):
     assert "round trip" in run.texts["bdi"] and "data.test=PREFIX" in run.texts["code"]
     assert f"output_dir={files}/sweep/0" in run.texts["pre"][0]
     assert sweep.texts["a"] == ["0"] and "<object> not found" in sweep.texts["li"][0]
+    with pytest.raises(SystemExit, match="holds the results of a sweep"):
+        main(
+            [
+                "evaluate",
+                f"model={files}/sweep/0/model",
+                f"output_dir={files}/sweep",
+                f"cache_dir={unmt.cache}",
+            ]
+        )
 
 
 def test_an_evaluation_in_a_runs_folder_leaves_the_runs_report(unmt, tmp_path):

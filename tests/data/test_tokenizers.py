@@ -122,3 +122,8 @@ def test_word_ids_follow_frequency_and_survive_saving(tmp_path):
     corpus = WordCorpus.load(tmp_path / "corpus")
     assert corpus.words == ["a", "b", "c"]
     assert [row.tolist() for row in corpus.sentences] == [[1, 0, 0], [], [2, 0, 1]]
+
+
+def test_a_stray_capital_inside_a_word_goes_but_a_usual_or_copied_one_stays():
+    orthography = Orthography.learn(["Má růžovém iPhone a ebay."])
+    assert orthography.capitalize("má růžovéM iPhone a eBay", "Er hat eBay") == "Má růžovém iPhone a eBay"

@@ -41,9 +41,10 @@ def test_top_k_is_a_stable_sort_clamped_to_the_columns(k):
 def test_the_device_is_the_runs_first_gpu_if_it_has_one(monkeypatch):
     monkeypatch.setattr("shutil.which", lambda name: name)
     monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     assert device_of(Hardware(devices=[2, 3], precision="32-true")) == TorchDevice("cuda:2")
     assert device_of(Hardware("cpu")) is CPU
-    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     assert device_of(Hardware()) is CPU
 
 

@@ -27,3 +27,21 @@ def test_tokenised_bleu_is_multi_bleus_on_moses_tokens():
 )
 def test_an_output_that_was_made_wrongly_is_doubted(lines, doubt):
     assert doubt in doubts(lines, SOURCES, REFERENCES)[0] and not doubts(REFERENCES, SOURCES, REFERENCES)
+
+
+@pytest.mark.parametrize(
+    ("code", "line", "tokenizer"),
+    [
+        ("zh", "一只狗在草地上奔跑。", "zh"),
+        ("zho", "一只狗在草地上奔跑。", "zh"),
+        ("th", "สุนัขวิ่งบนหญ้า", "char"),
+    ],
+)
+def test_a_script_without_spaces_is_scored_whatever_its_language_is_called(code, line, tokenizer):
+    [result] = compare({"a": [line[1:]]}, SOURCES[:1], [line], code)["systems"].values()
+    assert f"tok:{tokenizer}|" in result["signature"] and min(result["bleu"], result["bleu_tokenized"]) > 70
+
+
+def test_a_few_lines_give_no_p_value():
+    systems = compare({"a": SOURCES, "b": REFERENCES}, SOURCES, REFERENCES, "en")["systems"]
+    assert systems["b"]["bleu_p"] is None

@@ -6,10 +6,10 @@ from dataclasses import replace
 import ctranslate2
 import numpy as np
 import pytest
-import sentencepiece
 import torch
 
 import unmt
+from benchmarks.direct import Direct
 from unmt.cli.main import main
 from unmt.data.demo import generate
 from unmt.data.ragged import Ragged
@@ -101,16 +101,9 @@ def test_int8_keeps_names_and_numbers_and_makes_up_no_word(source, int8, beam):
 
 
 def test_plain_ctranslate2_and_sentencepiece_translate_raw_text(source, float32):
-    subwords = sentencepiece.SentencePieceProcessor(str(float32 / "de-cs" / "source.spm"))
-    model = ctranslate2.Translator(str(float32 / "de-cs"))
-    results = model.translate_batch(
-        subwords.encode(TEXT["de"], out_type=str), beam_size=1, max_decoding_length=40
-    )
+    texts = Direct(str(float32 / "de-cs")).translate(TEXT["de"], beam=1, batch=64, limit=40)
     expected = replace(unmt.load(source), faithful=False, beam=1).translate(TEXT["de"], "de", "cs")
-    same = [
-        subwords.decode(r.hypotheses[0]).lower() == e.lower() for r, e in zip(results, expected, strict=True)
-    ]
-    assert np.mean(same) > 0.9  # but for lines that we split, or cut short
+    assert np.mean(np.equal(texts, expected)) > 0.9  # but for lines that we split, or cut short
 
 
 def test_translating_imports_neither_torch_nor_lightning(int8, stored):

@@ -11,6 +11,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from unmt.cli import config as configuration
 from unmt.cli.config import Config
+from unmt.cli.sweep import RECORDS
 from unmt.errors import UserError
 
 
@@ -54,6 +55,10 @@ def model_name(config: Config) -> str:
 def earlier_metrics(output: Path, *models: Path) -> dict[str, Any]:
     """What `metrics.json` must keep: in a training run's folder, the other results of its model."""
     path = output / "metrics.json"
+    if (output / RECORDS).exists() or (
+        (output / "settings.json").exists() and not (output / "model").exists()
+    ):
+        raise UserError(f"{output} holds the results of a sweep or a run; choose another output_dir")
     if not ((output / "model").exists() and path.exists()):
         return {}
     if not any(map((output / "model").samefile, models)):

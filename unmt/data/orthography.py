@@ -19,6 +19,7 @@ _CHUNKS_PER_TASK = 10_000
 
 _FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}]+")
 _NUMBER = regex.compile(r"[-+−]?\d+(?:[-.,:/]\d+)*")
 _DIGIT = regex.compile(r"\d")
@@ -111,7 +112,12 @@ class Orthography:
         return sentence
 
     def capitalize(self, sentence: str, source: str) -> str:
-        """Start a translation with a capital, unless its source starts with a small letter."""
+        """Start a translation with a capital, unless its source starts with a small letter.
+
+        A capital inside a word, as subwords can put there, goes unless the source has that word.
+        """
+        if _INNER_CAPITAL.search(sentence):
+            sentence = _LETTERS.sub(lambda word: self._without_stray_capital(word[0], source), sentence)
         match = _FIRST_WORD.match(sentence)
         if not (match and match[1].islower() and self.capitalizes) or _initial(source).islower():
             return sentence
@@ -120,6 +126,10 @@ class Orthography:
         start = match.start(1)
         capital = "İ" if sentence[start] == "i" and self.dots_capital_i else sentence[start].title()
         return sentence[:start] + capital + sentence[start + 1 :]
+
+    def _without_stray_capital(self, word: str, source: str) -> str:
+        stray = _INNER_CAPITAL.search(word) and word not in source
+        return self.forms.get(lower(word), word) if stray else word
 
     def write_digits(self, sentence: str) -> str:
         """With its numbers in the language's usual digits. Codes and addresses stay as they are."""

@@ -1,6 +1,6 @@
 """Several systems on one test set: sacreBLEU's paired bootstrap (Koehn 2004), and the BLEU of older papers.
 
-We depart from sacreBLEU in one place: for two equal scores p is 1, where identical outputs would get its least p.
+We depart from sacreBLEU where it would give its least p without cause: equal scores get 1, and a few lines get none.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,11 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
 from unmt.evaluation.diagnostics import diagnose
-from unmt.evaluation.scores import bleu_metric, chrf, score
+from unmt.evaluation.scores import bleu_metric, chrf, score, unspaced_tokenizer
 
 RESAMPLES, FEWEST_RESAMPLES = 1000, 100
 MOST_DRAWS = 10_000_000  # resamples times lines: sacreBLEU holds 80 bytes for each
+FEWEST_LINES = 20  # for a p-value: resamples of a handful of lines hardly differ
 GLANCE = 200  # lines that show an output to be in the wrong language
 
 Lines = Sequence[str]
@@ -32,7 +33,10 @@ def compare(outputs: Mapping[str, Lines], sources: Lines, references: Lines, lan
         found: list[Any] = results[column]
         for system, result in zip(systems.values(), found, strict=True):
             p = result.p_value and (1.0 if result.score == found[0].score else round(result.p_value, 4))
-            system |= {f"{key}_ci": round(float(result.ci), 2), f"{key}_p": p}
+            system |= {
+                f"{key}_ci": round(float(result.ci), 2),
+                f"{key}_p": p if len(references) >= FEWEST_LINES else None,
+            }
     for system, lines, tokenized in zip(
         systems.values(), outputs.values(), _tokenized_bleu(outputs, references, language), strict=True
     ):
@@ -72,9 +76,10 @@ def _tokenized_bleu(outputs: Mapping[str, Lines], references: Lines, language: s
     def tokens(line: str) -> str:
         return tokenizer.tokenize(normalizer.normalize(line), escape=False, return_str=True)
 
+    splitter = unspaced_tokenizer(references, language) or "none"
     expected = [list(map(tokens, references))]
     metrics = {
-        key: BLEU(lowercase, force=True, tokenize="none", smooth_method="none", references=expected)
+        key: BLEU(lowercase, force=True, tokenize=splitter, smooth_method="none", references=expected)
         for key, lowercase in (("bleu_tokenized", True), ("bleu_tokenized_cased", False))
     }
     return [

@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
+import regex
 from sacrebleu.metrics import BLEU, CHRF
 
 from unmt.data.devanagari import has_devanagari
+from unmt.data.words import UNSPACED_CHARACTER
+
+_HAN = regex.compile(r"\p{Han}")
 
 
 class Scores(TypedDict):
@@ -31,11 +35,19 @@ def score(translations: Sequence[str], references: Sequence[str], language: str 
 
 
 def bleu_metric(references: Sequence[str], language: str, lowercase: bool = True) -> BLEU:
-    """`language` only picks sacreBLEU's own tokeniser for Chinese; Japanese is scored by character."""
-    tokenizer = {"zh": "zh", "ja": "char"}.get(language)
+    tokenizer = unspaced_tokenizer(references, language)
     if 2 * sum(map(has_devanagari, references)) > len(references):
         tokenizer = "intl"  # 13a would leave the danda on the last word
     return BLEU(lowercase=lowercase, force=True, tokenize=tokenizer, references=[references])
+
+
+def unspaced_tokenizer(references: Sequence[str], language: str) -> str | None:
+    """sacreBLEU's own for Chinese, and characters for other scripts without spaces, whatever the language is called."""
+    text = "".join("".join(references).split())
+    unspaced = "".join(UNSPACED_CHARACTER.findall(text))
+    if 2 * len(unspaced) <= len(text):
+        return {"zh": "zh", "ja": "char"}.get(language)
+    return "zh" if len(_HAN.findall(unspaced)) > 0.9 * len(unspaced) else "char"
 
 
 def signatures(results: Iterable[Mapping[str, Any]]) -> list[tuple[str, str]]:

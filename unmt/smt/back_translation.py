@@ -10,7 +10,7 @@ from unmt.data.words import WordCorpus
 from unmt.smt.decoder import NARROW, decode
 from unmt.smt.model import PhraseModel
 from unmt.smt.real_pairs import RealPairs
-from unmt.threads import blocks, thread_map
+from unmt.threads import blocks
 
 _SENTENCES_PER_STEP = 20_000  # of the progress bar
 _MOST_REPEATS = 3  # of a real pair, which says more than a synthetic one
@@ -47,7 +47,7 @@ def back_translate(
     """`models` are a -> b and b -> a, and number their words as the corpora do. `real` pairs count for both."""
     total = len(a.sentences) + len(b.sentences)
     with tqdm(total=total, desc="back-translating", unit=" sentences", leave=False, disable=None) as progress:
-        (real_a, made_b), (real_b, made_a) = thread_map(_pairs, models, (a, b), (progress, progress))
+        (real_a, made_b), (real_b, made_a) = map(_pairs, models, (a, b), (progress, progress))
     repeated = [real] * min(_MOST_REPEATS, -(-total // len(real[0]))) if real else []
     sides = zip((real_a, made_b), *repeated, (made_a, real_b), strict=True)
     all_a, all_b = map(Ragged.concatenate, sides)

@@ -1,4 +1,4 @@
-"""Search with CTranslate2, held to our limits on length and, where it can be, to our spelling rule."""
+"""Search with CTranslate2 on the CPU, held to our limits on length and, where it can be, to our spelling rule."""
 
 import json
 import os
@@ -20,12 +20,11 @@ from unmt.data.subwords import END, POSITIONS, length_limits
 Pieces = list[str]
 
 NEVER = -1e4  # the output bias of a piece that must not be written; float16 can hold it
-# In one batch, up to beam 5: what stays in a CPU's cache, or fills a GPU.
-SENTENCES = {"cpu": 64, "cuda": 512}
+SENTENCES = 64  # in one batch, up to beam 5: what stays in a CPU's cache
+WITH_LOGITS = 8  # the same, where the logits of every step are kept
 BAND = 8  # pieces
-SMALL = (
-    50 << 20
-)  # bytes; such a network's products are too small to share, so each thread takes whole batches
+# In bytes. Such a network's products are too small to share, so each thread takes whole batches.
+SMALL = 50 << 20
 MOST_THREADS = 8  # unless asked for; Python could not feed more
 
 
@@ -40,10 +39,9 @@ def _threads() -> int:
 class Engine:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        device = "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
-        small = device == "cpu" and (folder / "model.bin").stat().st_size < SMALL
+        small = (folder / "model.bin").stat().st_size < SMALL
         batches, each = (_threads(), 1) if small else (1, _threads())
-        self.model = ctranslate2.Translator(str(folder), device, inter_threads=batches, intra_threads=each)
+        self.model = ctranslate2.Translator(str(folder), inter_threads=batches, intra_threads=each)
 
     def search(self, sources: Sequence[Pieces], beam: int, keep: int) -> Iterator[tuple[int, list[Pieces]]]:
         """Each source's number, in any order, and up to `keep` outputs, best first."""
@@ -61,10 +59,10 @@ class Engine:
         ids = {name: piece for piece, name in enumerate(names)}
         columns = np.array([ids[name] for name in self._target_names])
         outputs: list[Pieces] = [[] for _ in sources]
-        left = list(range(len(sources)))
+        left, first_pass = list(range(len(sources))), True  # which only finds the sentences that need logits
         while left:
             rows, left = left, []
-            options = {"beam_size": 1, "return_scores": True, "return_logits_vocab": True}
+            options = {"beam_size": 1, "return_scores": not first_pass, "return_logits_vocab": not first_pass}
             results = self._run([sources[i] for i in rows], [outputs[i] for i in rows], **options)
             for place, most, result in results:
                 row = rows[place]
@@ -73,6 +71,10 @@ class Engine:
                 histories = sliding_window_view(pieces[:-1], POSITIONS)[:most]
                 owners = np.full(len(histories), row)
                 right = speller.allows(histories, owners, pieces[POSITIONS:, None][:most])[:, 0]
+                if first_pass and not right.all():
+                    outputs[row] = []
+                    left.append(row)
+                    continue
                 for step in settled + np.flatnonzero(~right[settled:]):
                     scores = np.array(result.logits[0][step].to_device(ctranslate2.Device.cpu))
                     allowed = speller.allows(histories[step, None], owners[:1], columns[None])[0]
@@ -82,6 +84,7 @@ class Engine:
                         outputs[row] = outputs[row][:step] + [names[best]] * int(best != END)
                         left += [row] * int(best != END and step + 1 < most)
                         break
+            first_pass = False
         return outputs
 
     def _run(
@@ -96,7 +99,8 @@ class Engine:
         lengths = np.array(list(map(len, sources)))
         own = length_limits(lengths).tolist()
         shared = length_limits(lengths + -lengths % BAND).tolist() if beam > 1 else own
-        size = max(1, SENTENCES[self.model.device] * 5 // max(5, beam))
+        size = max(1, SENTENCES * 5 // max(5, beam))
+        size = WITH_LOGITS if options.get("return_logits_vocab") else size
         longest_first = np.argsort(-lengths, kind="stable").tolist()
         under_way: deque[tuple[int, Any]] = deque()
 

@@ -3,13 +3,8 @@
 import json
 import logging
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 
-import sentencepiece
-
-from unmt.data.orthography import Orthography
-from unmt.data.subwords import FILE as SUBWORDS
 from unmt.data.subwords import SentencePieces
 from unmt.data.vocabulary import Vocabulary
 from unmt.errors import UserError
@@ -23,8 +18,6 @@ from unmt.translators.folder import write_index
 from unmt.translators.hybrid import HybridTranslator
 from unmt.translators.neural import NeuralTranslator
 from unmt.translators.pivot import LEGS, PivotTranslator
-
-TRUECASED = 50_000  # the most frequent words, whose first capital `source.spm` takes off
 
 log = logging.getLogger(__name__)
 
@@ -98,29 +91,9 @@ def _export_direction(model: NeuralTranslator, folder: Path, src: str, tgt: str,
     convert(network, vocabulary.subwords.names, source, target, quantization).save(str(folder))
     orthographies = {code: vocabulary.orthographies[code] for code in (src, tgt)}  # read back in this order
     Vocabulary(vocabulary.subwords, orthographies).save(folder)
-    (folder / "source.spm").write_bytes(_truecasing((folder / SUBWORDS).read_bytes(), orthographies[src]))
     Settings(src, tgt, quantization, model.longest, model.faithful).save(folder)
     if model.faithful:
         exported = ExportedTranslator.load(folder)
         exported.copying().complete()
         exported.runtime.settings.save(folder)
     write_index(folder, "ctranslate2")
-
-
-def _truecasing(subwords: bytes, orthography: Orthography) -> bytes:
-    """A SentencePiece model that also takes the capital off the first word, as `Orthography.truecase` does.
-
-    Its rules know no start of a text, but a match uses up what it reads. So a rule takes each capital that
-    follows a space together with that space, and only the first word is left for the rules on words.
-    """
-    titles = [word.title() for word in islice(orthography.forms, TRUECASED) if word.isalpha()]
-    rules = {f"{title}{after}": f"{orthography.truecase(title)}{after}" for title in titles for after in " ,"}
-    rules |= {f" {title[0]}": f"\u2581{title[0]}" for title in titles if title[0].isupper()}
-    changes = [(text, new) for text, new in rules.items() if text != new]
-    if not changes:  # as in a script without capitals
-        return subwords
-    sentencepiece.set_min_log_level(2)
-    normalizer = sentencepiece.SentencePieceNormalizer(
-        norm_map=changes, add_dummy_prefix=True, escape_whitespaces=True, remove_extra_whitespaces=True
-    )
-    return subwords + normalizer.serialized_model_proto()  # protocol buffers merge when put end to end
