@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from benchmarks.comparison import Row, Setup, timed
 from benchmarks.phrase_inputs import CUBE_PRUNING, SRC, TGT, cpu_seconds, moses_ini, multi30k, tokenized
-from unmt.data.corpora import find_aligned
+from unmt.corpora.files import find_aligned
 from unmt.data.text import read_raw_lines, write_lines
 from unmt.errors import UserError
 from unmt.smt.moses import read_model

@@ -16,7 +16,7 @@ from pathlib import Path
 import regex
 
 import unmt
-from unmt.data.corpora import find_aligned, read_aligned
+from unmt.corpora.files import find_aligned, read_aligned
 from unmt.data.words import tokenize
 from unmt.evaluation.scores import score
 

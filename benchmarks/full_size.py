@@ -9,7 +9,7 @@ import resource
 import sys
 
 from unmt.cli.main import main
-from unmt.data import monolingual
+from unmt.corpora import monolingual
 
 UPDATES, TOKENS = 2, 400
 HELD_OUT = 10  # sentences per language: an untrained network of this size is slow to translate them

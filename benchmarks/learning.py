@@ -15,7 +15,7 @@ import torch
 
 from benchmarks.comparison import Row, Setup, timed
 from benchmarks.xlm import Xlm
-from unmt.data.corpora import Corpora, read_aligned
+from unmt.corpora.files import Corpora, read_aligned
 from unmt.data.subwords import Subwords
 from unmt.data.text import read_lines, write_lines
 from unmt.evaluation.scores import score

@@ -8,7 +8,7 @@ import numpy as np
 import sacrebleu
 
 from benchmarks.comparison import Setup
-from unmt.data.corpora import Corpora, Files, find_aligned
+from unmt.corpora.files import Corpora, Files, find_aligned
 from unmt.data.text import read_lines, read_raw_lines, write_lines
 from unmt.data.words import WordCorpus, lower_tokens
 from unmt.embeddings.cooccurrence import CooccurrenceSettings

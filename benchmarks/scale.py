@@ -74,7 +74,7 @@ def timed_build(cache: Cache, stage: Stage) -> Callable[[], object]:
 
 def training(cache: Cache, texts: dict[str, Monolingual], updates: int | None) -> Work:
     """Denoising by a tiny Transformer, so that the stream and the loop are a large part of the cost."""
-    from unmt.data.corpora import Corpora
+    from unmt.corpora.files import Corpora
     from unmt.embeddings.cooccurrence import CooccurrenceSettings
     from unmt.hardware import Hardware
     from unmt.recipes.base import CorpusSize, Job

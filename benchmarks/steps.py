@@ -19,16 +19,16 @@ import torch
 
 from benchmarks.comparison import Row, Setup
 from benchmarks.xlm import EOS, Xlm
-from unmt.data.lm_stream import LmObjectives, LmStream
 from unmt.data.ragged import Ragged, offsets_of
-from unmt.data.streams import Shard, Stream
 from unmt.data.subwords import END, MAX_PIECES, SPECIALS
-from unmt.data.translation_stream import TranslationObjectives, TranslationStream
 from unmt.hardware import Hardware
 from unmt.journal import Journal
 from unmt.models.architecture import Architecture
 from unmt.models.transformer import Transformer
 from unmt.recipes.objectives import PUBLISHED
+from unmt.streams.base import Shard, Stream
+from unmt.streams.language_model import LmObjectives, LmStream
+from unmt.streams.translation import TranslationObjectives, TranslationStream
 from unmt.systems.base import System
 from unmt.systems.fit import fit
 from unmt.systems.optimization import Optimization

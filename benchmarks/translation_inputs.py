@@ -11,7 +11,7 @@ from benchmarks.comparison import Setup, timed
 from benchmarks.faithfulness import kept
 from benchmarks.phrase_inputs import SRC, TGT, multi30k
 from unmt import Translator
-from unmt.data.corpora import find_aligned, read_aligned
+from unmt.corpora.files import find_aligned, read_aligned
 from unmt.data.sentences import split_sentences, split_to_fit
 from unmt.data.words import has_words
 from unmt.evaluation.scores import score

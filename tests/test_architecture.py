@@ -8,17 +8,20 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = "cli recipes stages pipeline systems evaluation encoders translators models smt embeddings data"
-PLUMBING = "processes threads hardware interruption journal console options extras errors"
+PACKAGES = """
+cli recipes stages pipeline systems streams evaluation encoders translators models
+smt embeddings guards corpora data
+"""
+PLUMBING = "atomic processes threads hardware interruption journal console options extras errors"
 LAYERS = f"{PACKAGES} {PLUMBING}".split()  # each imports only from itself and from later ones
 TOP = ("__init__", "__main__")  # above all layers, so no layer may import `unmt` itself
 # The pipeline knows nothing of translation, so of the layers below it, it may use only these.
-GENERAL = [f"unmt.{name}" for name in ("pipeline", "data.atomic", *PLUMBING.split())]
+GENERAL = [f"unmt.{name}" for name in ("pipeline", *PLUMBING.split())]
 NAMED = re.compile(rf"(unmt\.(?:{'|'.join(LAYERS)})\b[\w.]*)(:\w+)?")  # for import_module or resolve_name
 ONLY_IN = {  # libraries, and the parts of `unmt` that may import them
     "hydra": ("cli",),
     "omegaconf": ("cli",),
-    "pytorch_lightning": ("cli", "pipeline", "systems", "data.streams"),
+    "pytorch_lightning": ("cli", "pipeline", "systems", "streams"),
     "torch": (*LAYERS[: LAYERS.index("smt")], "embeddings.device", "hardware"),
     "benchmarks": (),
     "tests": (),

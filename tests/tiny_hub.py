@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 48}
 POSITIONS = 512

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from unmt.cli.main import main
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 
 TINY = ["model.width=32", "model.feed_forward=32", "model.encoder_layers=1", "model.decoder_layers=1"]
 

@@ -6,8 +6,8 @@ from safetensors.torch import load_file
 
 import unmt as package
 from unmt.cli.main import main
-from unmt.data.demo import generate
-from unmt.data.demo.subjects import subject_of
+from unmt.corpora.demo import generate
+from unmt.corpora.demo.subjects import subject_of
 from unmt.translators.classifier import Classifier
 
 TEXT = generate(500, 3)

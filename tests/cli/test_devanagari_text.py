@@ -1,6 +1,6 @@
 """The demo's Czech, respelt letter by letter in Devanagari, with the typing faults of real text."""
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.text import read_lines, write_lines
 
 CONSONANTS = dict(zip("bcčdďfghjklmnňprřsštťvzž", "बचछदडफगहयकलमनञपरऋसशतटवजझ", strict=True))

@@ -14,8 +14,8 @@ import pytest
 
 from tests.cli.rank_hooks import economise
 from unmt.cli.main import main
-from unmt.data.demo import generate
-from unmt.data.demo.subjects import subject_of
+from unmt.corpora.demo import generate
+from unmt.corpora.demo.subjects import subject_of
 from unmt.data.text import write_lines
 from unmt.recipes import wiring
 from unmt.recipes.phrase_based import Usmt

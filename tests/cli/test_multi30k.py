@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.text import read_lines, write_lines
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache, digest_of

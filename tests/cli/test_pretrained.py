@@ -6,7 +6,7 @@ import pytest
 from safetensors.torch import load_file
 
 import unmt as package
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from unmt.cli.main import main
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.text import read_raw_lines, write_lines
 
 ODD = '=1+1 "<b>$\\frac$\tžluť\u2028[SEP]'

@@ -1,7 +1,7 @@
 import pytest
 
 from unmt.cli.main import main
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.text import read_lines, read_raw_lines, write_lines
 from unmt.translators.folder import load
 

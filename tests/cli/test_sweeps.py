@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from unmt.cli.main import main
-from unmt.data.translation_stream import TranslationStream
 from unmt.models import seq2seq
+from unmt.streams.translation import TranslationStream
 
 
 def table(sweep):

@@ -8,7 +8,7 @@ import unicodedata
 import pytest
 
 import unmt as package
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 
 SENTENCES = generate(40, 99)["de"]
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from unmt.data.translation_stream import TranslationStream
+from unmt.streams.translation import TranslationStream
 from unmt.systems import translation
 from unmt.translators.folder import load
 

@@ -18,8 +18,8 @@ import pytest
 
 from unmt.cli import train as command
 from unmt.cli.main import main
-from unmt.data.demo import generate
-from unmt.data.downloads import Download
+from unmt.corpora.demo import generate
+from unmt.corpora.downloads import Download
 from unmt.data.text import read_lines
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache, digest_of

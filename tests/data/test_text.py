@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unmt.data.corpora import find_aligned, read_aligned
+from unmt.corpora.files import find_aligned, read_aligned
 from unmt.data.text import MAX_LINE, Encoding, decode_lines, normalize, read_lines, refuse_utf8
 from unmt.errors import UserError
 

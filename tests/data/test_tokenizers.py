@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.orthography import Orthography
 from unmt.data.sentences import join_sentences, split_sentences, split_to_fit
 from unmt.data.subwords import Subwords

@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.ragged import Ragged
 from unmt.data.words import WordCorpus, lower_tokens
 from unmt.embeddings.cooccurrence import CooccurrenceSettings, induce

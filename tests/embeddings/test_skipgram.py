@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.words import WordCorpus
 from unmt.embeddings.retrieval import unit_rows
 from unmt.embeddings.skipgram import VectorSettings, train_vectors

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.orthography import Orthography
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import END, Subwords

@@ -3,7 +3,7 @@ import codecs
 import pytest
 import sacrebleu
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.orthography import Orthography
 from unmt.evaluation.round_trip import review
 from unmt.evaluation.scores import score

@@ -6,8 +6,8 @@ import torch
 
 from tests.models.loss import translation_loss
 from unmt.data.ragged import Ragged
-from unmt.data.speller import Speller
 from unmt.data.subwords import END
+from unmt.guards.speller import Speller
 from unmt.models.packed import Packed
 from unmt.models.search import _best, beam_search, greedy_search
 from unmt.models.seq2seq import generate, log_probabilities

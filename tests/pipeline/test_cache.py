@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import torch
 
+from unmt.atomic import partial_of
 from unmt.cli.main import main
-from unmt.data.atomic import partial_of
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage, graph

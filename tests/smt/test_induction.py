@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.ragged import Ragged
 from unmt.data.words import WordCorpus, lower_tokens
 from unmt.embeddings.cooccurrence import CooccurrenceSettings, induce

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.words import WordCorpus
 from unmt.smt.alignment import align
 from unmt.smt.phrase_counts import PhraseCounts

@@ -1,6 +1,6 @@
 import pytest
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.words import WordCorpus
 from unmt.errors import UserError
 from unmt.smt.real_pairs import LONGEST, aligned_words, number_pairs

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.words import WordCorpus, lower_tokens
 from unmt.embeddings.cooccurrence import CooccurrenceSettings, induce
 from unmt.embeddings.phrases import length_ratio

@@ -7,8 +7,8 @@ import unicodedata
 
 import pytest
 
-from unmt.data.demo import generate
-from unmt.data.parallel import split_paragraphs
+from unmt.corpora.demo import generate
+from unmt.corpora.parallel import split_paragraphs
 from unmt.data.text import read_lines, write_lines
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache

@@ -11,10 +11,10 @@ import torch
 import unmt
 from benchmarks.direct import Direct
 from unmt.cli.main import main
-from unmt.data.demo import generate
+from unmt.corpora.demo import generate
 from unmt.data.ragged import Ragged
-from unmt.data.speller import RUN
 from unmt.data.subwords import END
+from unmt.guards.speller import RUN
 from unmt.models.architecture import Architecture
 from unmt.models.seq2seq import log_probabilities
 from unmt.models.transformer import Transformer

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from unmt.cli.results import PRINTED, print_sample, translate_test_set
-from unmt.data.corpora import read_aligned
+from unmt.corpora.files import read_aligned
 from unmt.data.orthography import Orthography
 from unmt.embeddings.lexicon import precision
 from unmt.evaluation.accuracy import accuracy

@@ -14,7 +14,7 @@ from unmt.cli.config import Config, instantiate
 from unmt.cli.evaluate import earlier_metrics, model_name
 from unmt.cli.report import write_report
 from unmt.cli.results import write_json
-from unmt.data.corpora import aligned_rows, find_aligned
+from unmt.corpora.files import aligned_rows, find_aligned
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
 from unmt.evaluation.report.charts import chart

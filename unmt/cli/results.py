@@ -8,8 +8,8 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
+from unmt.atomic import partial_of, replacing, sync
 from unmt.console import progress
-from unmt.data.atomic import partial_of, replacing, sync
 from unmt.data.text import write_lines
 from unmt.errors import UserError
 from unmt.evaluation.report.page import PAGE

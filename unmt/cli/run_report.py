@@ -10,7 +10,7 @@ from hydra.core.hydra_config import HydraConfig
 from unmt.cli.metrics import Samples, held_out_text
 from unmt.cli.report import in_sweep, row_of, write_report
 from unmt.cli.results import DETAILS, write_json
-from unmt.data.corpora import read_aligned
+from unmt.corpora.files import read_aligned
 from unmt.data.words import lower
 from unmt.evaluation.report.charts import Curves, by_measure, curves_of
 from unmt.evaluation.report.word_map import word_map

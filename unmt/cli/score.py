@@ -21,7 +21,7 @@ from unmt.cli.results import (
     write_json,
 )
 from unmt.cli.table import print_table, write_table
-from unmt.data.corpora import read_aligned
+from unmt.corpora.files import read_aligned
 from unmt.data.text import read_lines
 from unmt.errors import UserError
 from unmt.evaluation.comparison import compare, doubts

@@ -23,7 +23,7 @@ from unmt.cli.results import (
     write_json,
 )
 from unmt.cli.run_report import report_run
-from unmt.data.corpora import Corpora
+from unmt.corpora.files import Corpora
 from unmt.embeddings.lexicon import read_dictionary
 from unmt.extras import require
 from unmt.options import Natural, choose

@@ -1,1 +1,1 @@
-"""Reading, tokenising, noising and batching text."""
+"""Lines, sentences, words and subwords, as text and as arrays; noise and batching."""

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from unmt.data.ragged import Ragged
-from unmt.data.speller import Speller
 from unmt.data.subwords import END, START
+from unmt.guards.speller import Speller
 from unmt.models import cuda
 
 CHECKED = 12  # of a hypothesis's best continuations, for their spelling

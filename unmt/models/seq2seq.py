@@ -11,8 +11,8 @@ from torch import Tensor
 
 from unmt.data.noise import uniform
 from unmt.data.ragged import Ragged, offsets_of
-from unmt.data.speller import Speller
 from unmt.data.subwords import END, POSITIONS, START, length_limits
+from unmt.guards.speller import Speller
 from unmt.models.base import Seq2Seq
 from unmt.models.cuda import any_shape_attention, upload
 from unmt.models.packed import Packed

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from unmt.data.atomic import partial_of, replacing, sync
+from unmt.atomic import partial_of, replacing, sync
 from unmt.errors import UserError
 from unmt.journal import Journal
 

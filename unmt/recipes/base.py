@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from unmt.data.corpora import Corpora
+from unmt.corpora.files import Corpora
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
 from unmt.embeddings.mappings import MappingSettings
 from unmt.encoders.source import EncoderSource

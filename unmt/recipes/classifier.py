@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from unmt.data.corpora import Corpora
+from unmt.corpora.files import Corpora
 from unmt.errors import UserError
 from unmt.models.architecture import Architecture
 from unmt.options import Overrides, choose, planned_overrides_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from unmt.data.corpora import ENCODING_OPTION, Corpora, Files
+from unmt.corpora.files import ENCODING_OPTION, Corpora, Files
 from unmt.data.text import UTF8, Encoding
 from unmt.errors import UserError
 from unmt.pipeline.cache import Built, Cache

@@ -1,7 +1,7 @@
 """Each neural system's defaults for the options under `system.objectives`."""
 
-from unmt.data.translation_stream import NEVER
 from unmt.options import Overrides
+from unmt.streams.translation import NEVER
 
 ALWAYS = ((0, 1),)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from unmt.data.corpora import Corpora
+from unmt.corpora.files import Corpora
 from unmt.embeddings.cooccurrence import CooccurrenceSettings
 from unmt.errors import UserError
 from unmt.options import Overrides, choose, overrides_of

@@ -7,10 +7,10 @@ from typing import Annotated, ClassVar
 
 from pydantic import StringConstraints
 
-from unmt.data import demo
-from unmt.data.corpora import ENCODING_OPTION, Corpora, Files, find_aligned
-from unmt.data.downloads import Download, data_folder
-from unmt.data.sgml import find_sgml
+from unmt.corpora import demo
+from unmt.corpora.downloads import Download, data_folder
+from unmt.corpora.files import ENCODING_OPTION, Corpora, Files, find_aligned
+from unmt.corpora.sgml import find_sgml
 from unmt.data.text import Encoding, plain_name
 from unmt.errors import UserError
 from unmt.options import Count, Natural

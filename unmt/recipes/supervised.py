@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
-from unmt.data.corpora import Corpora
+from unmt.corpora.files import Corpora
 from unmt.options import Natural, Overrides
 from unmt.pipeline.cache import Cache
 from unmt.recipes.base import Job, Plan, parallel_and_monolingual

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
-from unmt.data.corpora import Corpora
+from unmt.corpora.files import Corpora
 from unmt.embeddings.seeds import read_entries
 from unmt.errors import UserError
 from unmt.extras import require

@@ -8,8 +8,6 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge
 
-from unmt.data.lm_stream import LmObjectives
-from unmt.data.translation_stream import TranslationObjectives
 from unmt.embeddings.mappings import VecMapSettings
 from unmt.errors import UserError
 from unmt.models.architecture import Architecture, GruArchitecture, Shape
@@ -23,6 +21,8 @@ from unmt.stages.piece_vectors import JointPieceVectors, MappedPieceVectors
 from unmt.stages.pieces import JointVocabulary, PairStage, ParallelPairs, Pieces, PieceTranslations
 from unmt.stages.synthetic import SyntheticPairs
 from unmt.stages.text import PairedText
+from unmt.streams.language_model import LmObjectives
+from unmt.streams.translation import TranslationObjectives
 from unmt.systems.optimization import Optimization
 
 MAX_SYNTHETIC = 26_000_000  # sentences per language

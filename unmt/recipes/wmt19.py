@@ -12,8 +12,8 @@ from typing import Annotated
 
 from annotated_types import Ge, MinLen
 
-from unmt.data.corpora import Corpora, Files
-from unmt.data.downloads import Download, data_folder
+from unmt.corpora.downloads import Download, data_folder
+from unmt.corpora.files import Corpora, Files
 from unmt.errors import UserError
 from unmt.options import Count, Natural
 from unmt.pipeline.cache import Cache

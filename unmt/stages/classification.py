@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import torch
 
-from unmt.data.example_stream import ExampleStream
 from unmt.models.architecture import Architecture
 from unmt.pipeline.stage import Facts, Workspace
 from unmt.stages.examples import ExamplePieces, Examples
 from unmt.stages.neural import GradientStage
+from unmt.streams.examples import ExampleStream
 from unmt.systems.classification import ClassificationSystem
 from unmt.translators.classifier import Classifier
 from unmt.translators.network import Network

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from unmt.data.corpora import Files
-from unmt.data.demo.subjects import subject_of
-from unmt.data.labelled import (
+from unmt.corpora.demo.subjects import subject_of
+from unmt.corpora.files import Files
+from unmt.corpora.labelled import (
     Example,
     check_like,
     hold_out,

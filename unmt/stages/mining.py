@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from unmt.data.corpora import write_aligned
+from unmt.corpora.files import write_aligned
 from unmt.data.text import write_lines
 from unmt.encoders.mining import mine
 from unmt.pipeline.stage import Facts, Workspace

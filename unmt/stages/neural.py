@@ -8,12 +8,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from unmt.data.corpora import Files, read_aligned
-from unmt.data.lm_stream import LmObjectives, LmStream
+from unmt.corpora.files import Files, read_aligned
 from unmt.data.ragged import Ragged
-from unmt.data.streams import Stream
 from unmt.data.subwords import MAX_PIECES
-from unmt.data.translation_stream import TranslationObjectives, TranslationStream
 from unmt.data.vocabulary import Vocabulary
 from unmt.hardware import Hardware, launched_rank
 from unmt.models.architecture import Shape
@@ -23,6 +20,9 @@ from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.stages.piece_vectors import PieceVectors
 from unmt.stages.pieces import PairStage, Pieces, PieceTranslations, sample_rows
 from unmt.stages.text import Monolingual
+from unmt.streams.base import Stream
+from unmt.streams.language_model import LmObjectives, LmStream
+from unmt.streams.translation import TranslationObjectives, TranslationStream
 from unmt.systems.base import System
 from unmt.systems.fit import fit
 from unmt.systems.optimization import Optimization

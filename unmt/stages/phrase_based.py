@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import TypeVar
 
-from unmt.data.corpora import Files, aligned_rows
+from unmt.corpora.files import Files, aligned_rows
 from unmt.data.orthography import Orthography
 from unmt.data.text import read_lines
 from unmt.data.words import WordCorpus

@@ -13,7 +13,6 @@ from unmt.console import progress
 from unmt.data.piece_encoder import PieceEncoder
 from unmt.data.ragged import Ragged
 from unmt.data.ragged_writer import ragged_writer
-from unmt.data.streams import Pairs
 from unmt.data.subwords import END, MAX_PIECES, Subwords
 from unmt.data.text import read_lines
 from unmt.data.vocabulary import Vocabulary
@@ -23,6 +22,7 @@ from unmt.processes import batches, process_map
 from unmt.smt.alignment import align
 from unmt.smt.lexical import conditional, link_counts
 from unmt.stages.text import Monolingual, PairedText
+from unmt.streams.base import Pairs
 
 ALIGNED_PAIRS = 50_000  # per direction
 SAMPLE_PER_PIECE = 10  # sentences of each language from which the vocabulary is learnt

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unmt.data.corpora import Files, aligned_rows
+from unmt.corpora.files import Files, aligned_rows
 from unmt.data.text import read_lines, write_lines
 from unmt.data.words import WordCorpus, lower, lower_tokens, tokenize
 from unmt.embeddings.seeds import ENTRY, Seeds, read_entries

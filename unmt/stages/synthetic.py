@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import count, islice, takewhile
 from pathlib import Path
 
+from unmt.atomic import replacing
 from unmt.console import progress
-from unmt.data.atomic import replacing
 from unmt.data.text import read_raw_lines
 from unmt.hardware import launched_rank, launched_ranks
 from unmt.pipeline.stage import Facts, Stage, Workspace

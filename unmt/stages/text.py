@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from unmt.console import progress
-from unmt.data import demo
-from unmt.data.corpora import ENCODING_OPTION, Files, aligned_in, aligned_rows, read_aligned, write_aligned
-from unmt.data.monolingual import choose_held_out, training_block
+from unmt.corpora import demo
+from unmt.corpora.files import ENCODING_OPTION, Files, aligned_in, aligned_rows, read_aligned, write_aligned
+from unmt.corpora.monolingual import choose_held_out, training_block
+from unmt.corpora.parallel import training_pairs
+from unmt.corpora.references import References
 from unmt.data.orthography import Orthography
-from unmt.data.parallel import training_pairs
-from unmt.data.references import References
 from unmt.data.text import (
     Encoding,
     as_blocks,

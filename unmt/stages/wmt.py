@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from unmt.console import progress
-from unmt.data.archives import member_lines
-from unmt.data.corpora import Files, aligned_in, write_aligned
-from unmt.data.downloads import Download
-from unmt.data.sampling import sample, usable_rows
-from unmt.data.sgml import aligned_segments
+from unmt.corpora.archives import member_lines
+from unmt.corpora.downloads import Download
+from unmt.corpora.files import Files, aligned_in, write_aligned
+from unmt.corpora.sampling import sample, usable_rows
+from unmt.corpora.sgml import aligned_segments
 from unmt.data.text import decode_lines, normalize, read_raw_lines
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache

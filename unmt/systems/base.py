@@ -12,9 +12,9 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor, nn
 
-from unmt.data.streams import BatchType, Shard, Update
 from unmt.errors import UserError
 from unmt.models.muon import Muon
+from unmt.streams.base import BatchType, Shard, Update
 from unmt.systems.optimization import Optimization
 
 MAX_SKIPPED, WINDOW = 10, 100  # so many non-finite updates among the last so many stop a run

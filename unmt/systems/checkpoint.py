@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from unmt.data.atomic import replacing
+from unmt.atomic import replacing
 
 
 @dataclass

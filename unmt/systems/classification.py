@@ -6,8 +6,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from unmt.data.example_stream import ExampleBatch
-from unmt.data.labelled import Example
+from unmt.corpora.labelled import Example
+from unmt.streams.examples import ExampleBatch
 from unmt.systems.base import Loss, System, Validation
 from unmt.systems.optimization import Optimization
 from unmt.translators.classifier import Classifier

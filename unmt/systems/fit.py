@@ -9,10 +9,10 @@ from pytorch_lightning.plugins.environments import LightningEnvironment, TorchEl
 from pytorch_lightning.strategies import DDPStrategy
 
 from unmt import interruption
-from unmt.data.streams import Stream, StreamModule
 from unmt.hardware import Hardware, launched_rank, launched_ranks
 from unmt.journal import Journal
 from unmt.models.cuda import any_shape_attention
+from unmt.streams.base import Stream, StreamModule
 from unmt.systems.base import System
 from unmt.systems.checkpoint import Checkpoint
 from unmt.systems.monitor import Monitor

@@ -11,8 +11,8 @@ import torch
 from tqdm import tqdm
 
 from unmt import interruption
-from unmt.data.streams import Update
 from unmt.journal import Journal
+from unmt.streams.base import Update
 from unmt.systems.base import Loss, System
 from unmt.systems.checkpoint import Checkpoint
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 from torch import Tensor
 
-from unmt.data.streams import Update
 from unmt.data.subwords import TAG
-from unmt.data.translation_stream import TranslationBatch, TranslationObjectives
 from unmt.evaluation.round_trip import Review, review
 from unmt.models.base import Seq2Seq
 from unmt.models.discriminator import Discriminator
 from unmt.models.seq2seq import decoder_loss, encode, sample
+from unmt.streams.base import Update
+from unmt.streams.translation import TranslationBatch, TranslationObjectives
 from unmt.systems.base import Loss, System, Validation
 from unmt.systems.optimization import Optimization
 from unmt.translators.neural import NeuralTranslator

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from unmt.data.batching import batches_by_length
-from unmt.data.lm_stream import IGNORED, LmBatch, LmStream
 from unmt.data.ragged import Ragged
-from unmt.data.streams import Shard
 from unmt.models.cuda import upload
 from unmt.models.packed import Packed
 from unmt.models.transformer import Transformer
+from unmt.streams.base import Shard
+from unmt.streams.language_model import IGNORED, LmBatch, LmStream
 from unmt.systems.base import Loss, System, Validation
 from unmt.systems.optimization import Optimization
 

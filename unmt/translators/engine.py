@@ -14,8 +14,8 @@ import ctranslate2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from unmt.data.speller import Speller
 from unmt.data.subwords import END, POSITIONS, length_limits
+from unmt.guards.speller import Speller
 
 Pieces = list[str]
 

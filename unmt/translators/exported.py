@@ -13,13 +13,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from unmt.data.copying import Copying
-from unmt.data.keeping import Keeper
-from unmt.data.mending import REMEMBERED, Mender
-from unmt.data.speller import Speller
 from unmt.data.subwords import SentencePieces
 from unmt.data.vocabulary import Vocabulary
 from unmt.extras import require
+from unmt.guards.copying import Copying
+from unmt.guards.keeping import Keeper
+from unmt.guards.mending import REMEMBERED, Mender
+from unmt.guards.speller import Speller
 from unmt.translators.base import Translator
 from unmt.translators.folder import INDEX
 

@@ -13,11 +13,11 @@ import torch
 from numpy.typing import NDArray
 
 from unmt.data.batching import batches_by_length
-from unmt.data.copying import Copying
-from unmt.data.keeping import Keeper
-from unmt.data.speller import Speller
-from unmt.data.stand_ins import kept_in
 from unmt.data.subwords import POSITIONS
+from unmt.guards.copying import Copying
+from unmt.guards.keeping import Keeper
+from unmt.guards.speller import Speller
+from unmt.guards.stand_ins import kept_in
 from unmt.models.seq2seq import generate, log_probabilities
 from unmt.translators.base import Translator
 from unmt.translators.network import Network

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from unmt.data.names import tokens_to_copy
 from unmt.data.orthography import Orthography
 from unmt.data.words import has_words, lower, tokenize
+from unmt.guards.names import tokens_to_copy
 from unmt.smt.decoder import Search, decode
 from unmt.smt.model import PhraseModel, load_models, save_models
 from unmt.translators.base import Translator

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from unmt.data.atomic import replacing
+from unmt.atomic import replacing
 from unmt.evaluation.report import charts, glossary
 
 PAGE = "report.html"

@@ -1,0 +1,1 @@
+"""What keeps a translation faithful: known words only, and the source's names and numbers."""
