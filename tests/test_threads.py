@@ -1,8 +1,12 @@
+import os
+import subprocess
+import sys
 from itertools import count, islice
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from unmt.errors import UserError
 from unmt.processes import process_map
 from unmt.threads import single_threaded_blas, thread_map
 
@@ -36,3 +40,20 @@ def test_blas_gets_its_threads_back_when_the_last_user_leaves():
                 assert fewest() == 1
             assert fewest() == 1
         assert fewest() == before
+
+
+def test_a_killed_worker_gives_a_message():
+    with pytest.raises(UserError, match="worker process was killed"):
+        list(process_map(os._exit, [1] * 30))
+
+
+def test_workers_do_not_outlive_a_killed_parent():
+    """They hold its standard output, so reading that to its end waits for them."""
+    script = "from unmt.processes import *; next(process_map(str, range(99))); os.kill(os.getpid(), 9)"
+    variables = os.environ | {"NUMBA_NUM_THREADS": "2"}
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", script], env=variables, capture_output=True, timeout=120
+        ).returncode
+        == -9
+    )

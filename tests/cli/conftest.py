@@ -64,6 +64,12 @@ def usmt(unmt):
 
 
 @pytest.fixture
+def short_outputs(monkeypatch):
+    """For networks that learn too little ever to stop."""
+    monkeypatch.setattr("unmt.models.seq2seq.length_limits", lambda lengths: lengths.clip(max=4))
+
+
+@pytest.fixture
 def translate(monkeypatch, capsysbinary):
     def run(text, *arguments):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text)))

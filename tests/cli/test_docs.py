@@ -20,7 +20,7 @@ from unmt.data.text import write_lines
 from unmt.recipes import wiring
 from unmt.recipes.phrase_based import Usmt
 from unmt.recipes.sizing import Sizing
-from unmt.smt.refinement import RefinementSettings
+from unmt.smt.unsupervised import RefinementSettings
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,7 +33,14 @@ SCRIPT = re.compile(
 )
 # These need a cluster, a download or the published sizes, so their options are only composed.
 OUT_OF_REACH = re.compile(r"trainer\.devices|hydra/|wmt19|experiment=hindi")
-CHOICES = {"SYSTEM": "usmt", "OPTIONS": "", "VARIANT": "system=unmt", "NAME": "hindi_nepali", "UPDATES": "2"}
+CHOICES = {
+    "MODEL": "hub",
+    "SYSTEM": "usmt",
+    "OPTIONS": "",
+    "VARIANT": "system=unmt",
+    "NAME": "hindi_nepali",
+    "UPDATES": "2",
+}
 SMALL_DATA = (
     "data=text data.src=de data.tgt=cs data.mono_src=a data.mono_tgt=b data.test=PREFIX data.parallel=pairs"
 )
@@ -122,6 +129,7 @@ def folder(tmp_path_factory, tiny_hub):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("docs"))
         economise(patch.setattr)
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         sizes = {"width": 16, "heads": 2, "feed_forward": 16, "encoder_layers": 1, "decoder_layers": 1}
         planned = Sizing.optimization
         patch.setattr(Sizing, "architecture", sizes)

@@ -29,6 +29,7 @@ def test_the_hybrid_beats_its_start(unmt, usmt):
     assert all(after > before for before, after in zip(bleu(unmt, usmt), bleu(unmt, output), strict=True))
 
 
+@pytest.mark.usefixtures("short_outputs")
 def test_a_network_that_has_learnt_nothing_does_the_hybrid_no_harm(unmt, usmt):
     output = unmt.train("system=hybrid", "system.refinement.rounds=2", *unmt.brief("training")[1:])
     assert bleu(unmt, output) == bleu(unmt, usmt)
@@ -56,6 +57,7 @@ def test_supervised_learns_the_demo_and_selects_on_its_references(unmt):
     )
 
 
+@pytest.mark.usefixtures("short_outputs")
 def test_supervised_learns_from_monolingual_text_in_every_way(unmt):
     options = [f"system.{name}=true" for name in ("pretrain", "back_translation", "copied", "denoising")]
     options += [
@@ -79,6 +81,7 @@ def test_a_pivot_model_is_one_folder_that_runs_its_legs_in_series(unmt, tmp_path
     assert pivot.translate(text, "de", "cs") == pivot.translate(pivot.translate(text, "de", "en"), "en", "cs")
 
 
+@pytest.mark.usefixtures("short_outputs")
 def test_a_pivot_takes_the_users_own_two_corpora(unmt, files):
     options = [
         "system=pivot",

@@ -84,5 +84,6 @@ def test_our_own_model_keeps_its_runs_results(unmt, prefix, tmp_path):
 )
 def test_bad_input(option, message, tiny_hub, prefix, tmp_path):
     with pytest.raises(SystemExit, match=message):
-        probe(tiny_hub("bert"), prefix, tmp_path, option)
+        model, options = ("null", []) if option == "model=null" else (tiny_hub("bert"), [option])
+        probe(model, prefix, tmp_path, *options)
     assert not (tmp_path / "metrics.json").exists()

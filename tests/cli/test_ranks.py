@@ -33,7 +33,9 @@ def hooks(monkeypatch):
     monkeypatch.setattr(ranks, "serve_spawned", partial(hooks.spawned_with, int))
     monkeypatch.setattr(ranks, "PRELOADED", [*ranks.PRELOADED, "unmt.cli.train", "unmt.stages.neural"])
     hooks.economise(monkeypatch.setattr)
-    monkeypatch.setattr(metrics, "_measure_translator", lambda *given: given[-1].update(selection_score=0))
+    monkeypatch.setattr(
+        metrics, "_measure_translator", lambda *given: given[-1].update(selection_score=0, held_out={}) or {}
+    )
     with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):  # and what a launched rank adds is taken back
         yield hooks
 

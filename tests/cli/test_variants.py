@@ -44,6 +44,7 @@ def objectives(output):
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.usefixtures("short_outputs")
 def test_every_experiment_trains_on_its_objectives_and_translates(unmt, name):
     gru = name.startswith(("artetxe", "hindi"))
     demo = ["data=demo", "data.src=de", "data.tgt=cs"]
@@ -60,6 +61,7 @@ def test_every_experiment_trains_on_its_objectives_and_translates(unmt, name):
     assert all(load(output / "model").translate(["Der Mann schläft."], "de", "cs"))
 
 
+@pytest.mark.usefixtures("short_outputs")
 def test_encoder_and_decoder_start_from_their_own_language_models(unmt):
     def run(encoder, decoder):
         sides = [f"system.encoder={encoder}", f"system.decoder={decoder}"]
@@ -77,6 +79,7 @@ def test_encoder_and_decoder_start_from_their_own_language_models(unmt):
     assert mixed["output_bias"].abs().max() > 1e-4 > fresh["output_bias"].abs().max()
 
 
+@pytest.mark.usefixtures("short_outputs")
 def test_gru_embeddings_are_cross_lingual_and_stay_frozen(unmt):
     options = ["system=unmt", "model=gru", *brief(unmt, gru=True)]
     output = unmt.train(*options)
