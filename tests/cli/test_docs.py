@@ -55,6 +55,7 @@ SMALLER = {
     r"(supervision.pairs)=\d+": r"\1=100",
     r"(google-bert|FacebookAI|sentence-transformers)/[\w.-]+": "hub",
     r"(layer)=\d+": r"\1=2",
+    r"layers=\[4, 8\]": "layers=[1, 2]",
     r"\$UNMT_DATA/multi30k/val": "PREFIX",
 }
 TEXT = generate(3060, 1)
@@ -68,6 +69,12 @@ def examples(page):
             yield kind, block
         else:
             yield from (("sh", line) for line in (block or inline).replace("\\\n", " ").splitlines())
+
+
+def smaller(text):
+    for pattern, replacement in SMALLER.items():
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 def write_inputs(options):
@@ -101,9 +108,7 @@ def run_line(line, monkeypatch):
         command[1] or command[2],
         re.sub(r"\b[A-Z]+\b", lambda m: CHOICES.get(m[0], m[0]), command[3]),
     )
-    for pattern, replacement in SMALLER.items():
-        text = re.sub(pattern, replacement, text)
-    text, redirected = re.subn(r" < \S+( > \S+)?", "", text)
+    text, redirected = re.subn(r" < \S+( > \S+)?", "", smaller(text))
     options = shlex.split(text)
     if OUT_OF_REACH.search(text) or "--cfg" in options:
         options = [
@@ -162,7 +167,7 @@ def test_the_examples_run(page, folder, monkeypatch):
     for kind, example in examples(page):
         print(example)
         if kind == "python":
-            exec(example.replace("google-bert/bert-base-multilingual-cased", "hub"), names)
+            exec(smaller(example), names)
         else:
             run_line(example, monkeypatch)
 

@@ -127,3 +127,9 @@ def test_word_ids_follow_frequency_and_survive_saving(tmp_path):
 def test_a_stray_capital_inside_a_word_goes_but_a_usual_or_copied_one_stays():
     orthography = Orthography.learn(["Má růžovém iPhone a ebay."])
     assert orthography.capitalize("má růžovéM iPhone a eBay", "Er hat eBay") == "Má růžovém iPhone a eBay"
+
+
+def test_an_operator_that_stands_apart_in_the_source_does_so_in_the_translation():
+    orthography = Orthography.learn(["Zadejte =suma nebo =min."])
+    assert orthography.write(["n", "=", "0"], "n = 0") == "n = 0"
+    assert orthography.write(["zadejte", "=", "min"], "tippe =max") == "Zadejte =min"

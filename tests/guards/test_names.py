@@ -2,7 +2,7 @@ import pytest
 
 from unmt.data.orthography import Orthography
 from unmt.data.words import tokenize
-from unmt.guards.names import tokens_to_copy
+from unmt.guards.names import find_names, tokens_to_copy
 
 ENGLISH = Orthography.learn(
     ["On Monday the brown dog and the cook see the sea, and it is new."] * 30
@@ -30,3 +30,10 @@ def test_names_rare_symbols_and_cased_literals_are_copied(sentence, languages, e
     tokens = tokenize(sentence)
     copied = [token for token, copy in zip(tokens, tokens_to_copy(tokens, *languages), strict=True) if copy]
     assert copied == expected.split()
+
+
+def test_a_common_word_with_a_capital_is_a_name_in_prose_but_a_label_in_a_manual():
+    prose, target = ["to je malý černý pes a to je on"] * 40, Orthography.learn(["Das ist gut."])
+    manual = prose + ["zvolte Černý nebo Malý"] * 10
+    for text, is_name in (prose, True), (manual, False):
+        assert find_names(["to", "je", "Černý"], Orthography.learn(text), target) == [False, False, is_name]

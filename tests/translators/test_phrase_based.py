@@ -54,6 +54,7 @@ def translator():
         ("Der Hund hat 4 Jahre.", "Pes má 4 roky."),
         ("McCoy hat https://Example.org/A?b=1&c.", "McCoy má https://Example.org/A?b=1&c."),
         ("Hund ||| <s> & Hund", "Pes ||| <s> & pes"),
+        ("Der Hund hat %s oder {name} in C:\\Hund\\a.txt.", "Pes má %s oder {name} in C:\\Hund\\a.txt."),
         ("?!", "?!"),
         ("Der.", "Der."),
         ("Xyzzy 猫", "Xyzzy 猫"),

@@ -81,6 +81,7 @@ def held_out_text(job: Job, cache: Cache) -> tuple[dict[str, list[str]], dict[st
 
 def _measure_translator(job: Job, cache: Cache, output: Path, metrics: dict[str, Any]) -> Samples:
     translator, directions = load(output / "model"), list(permutations(sorted(job.direction), 2))
+    log.info(f"translating the held-out text{' and the test set' if job.corpora.test else ''}")
     result = review(translator.translate, directions, *held_out_text(job, cache), references={})
     log.info(f"held-out text: {result.summary}")
     metrics["warnings"] += result.faults

@@ -38,7 +38,8 @@ def find_aligned(setting: str, prefix: Path, languages: Iterable[str], encoding:
     for language in languages:
         plain = f"{prefix}.{language}"
         if not (found := plain_or_compressed(plain)):
-            raise UserError(f"{setting}: {plain} not found, nor with {', '.join(OPENERS)}")
+            hint = "; give the name without its language code" if prefix.is_file() else ""
+            raise UserError(f"{setting}: {plain} not found, nor with {', '.join(OPENERS)}{hint}")
         files[language] = found[0]
     sizes = {path: _count_lines(path, encoding) for path in files.values()}
     if all(len(set(counts)) > 1 for counts in zip(*sizes.values(), strict=True)):

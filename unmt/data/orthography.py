@@ -15,6 +15,7 @@ from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, lower, split_chun
 from unmt.processes import batches, process_map
 
 FREQUENT = 20  # occurrences
+LABELS = 0.02  # of all tokens; see `capitalizes_labels`
 _CHUNKS_PER_TASK = 10_000
 
 _FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
@@ -23,6 +24,7 @@ _INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}]+")
 _NUMBER = regex.compile(r"[-+−]?\d+(?:[-.,:/]\d+)*")
 _DIGIT = regex.compile(r"\d")
+_OPERATOR = regex.compile(r"[\p{Sm}*/^]")
 _STOP = regex.compile(r"[\p{Sentence_Terminal},;:…]")
 _UNSPACED = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uffef]")
 
@@ -33,6 +35,9 @@ class Orthography:
     spacing: dict[str, str]  # symbol -> the side it attaches to: left, right, both, none, or paired for "
     frequent_count: int  # how many of the first forms are frequent; forms go from the most frequent down
     capitalizes: bool  # whether sentences start with a capital
+    capitalizes_labels: bool = (
+        False  # whether, as in a manual, many other capitals are on words that usually lack one
+    )
 
     @classmethod
     def learn(cls, sentences: Iterable[str]) -> "Orthography":
@@ -57,6 +62,7 @@ class Orthography:
             _usual_spacing(sides),
             frequent_count,
             capitalizes=capitals > first_chunks.total() / 4,
+            capitalizes_labels=_labels_outnumber_names(tokens, forms),
         )
 
     @classmethod
@@ -151,11 +157,12 @@ class Orthography:
         """
         carried = {lower(t): t for t in tokenize(source) if lower(t) not in self.forms}
         joined = {pair for chunk in lower(source).split() for pair in pairwise(split_chunk(chunk))}
+        apart = {chunk for chunk in source.split() if _OPERATOR.fullmatch(chunk)}
         pieces: list[str] = []
         open_pairs: set[str] = set()
         previous, previous_side = "", "right"
         for token in tokens:
-            side = self._side(token)
+            side = "none" if token in apart or is_literal(token) else self._side(token)
             if side == "paired":
                 side = "left" if token in open_pairs else "right"
                 open_pairs ^= {token}
@@ -211,6 +218,12 @@ def _usual_forms(counts: Counter[str], first_chunks: Counter[str]) -> tuple[dict
         for token in split_chunk(chunk):
             forms.setdefault(lower(token), token)
     return forms, len({lower(token) for token, n in counts.items() if n >= FREQUENT})
+
+
+def _labels_outnumber_names(counts: Counter[str], forms: dict[str, str]) -> bool:
+    titles = [(n, forms[lower(token)].islower()) for token, n in counts.items() if token.istitle()]
+    labels = sum(n for n, usually_small in titles if usually_small)
+    return labels > max(LABELS * counts.total(), sum(n for n, _ in titles) / 3)
 
 
 def _usual_spacing(counts: Counter[tuple[str, str]]) -> dict[str, str]:

@@ -29,6 +29,8 @@ _ADDRESS = "|".join(
         r"(?:[A-Za-z]{2,12}://|www\.)\S*[\w/=]",
         r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+",
         r"[A-Za-z0-9][A-Za-z0-9-]{1,62}(?:\.[a-z0-9-]{1,63}){0,4}\.[a-z]{2,6}\b(?:/\S*[\w/=])?",  # host or file
+        r"[A-Z]:\\\S*\w|\*\.\w+",  # a Windows path, a file pattern
+        r"(?<!\w)%[A-Za-z]\w*|\$?\{\w+\}|\$\(\w+\)",  # a program's placeholders
     ]
 )
 _WORD = rf"(?:(?<![\w)])[-+−](?=\d))?{_LETTER}+(?:(?:[-{APOSTROPHES}]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*"

@@ -16,6 +16,7 @@ from unmt.evaluation.scores import bleu_metric, chrf, score, unspaced_tokenizer
 RESAMPLES, FEWEST_RESAMPLES = 1000, 100
 MOST_DRAWS = 10_000_000  # resamples times lines: sacreBLEU holds 80 bytes for each
 FEWEST_LINES = 20  # for a p-value: resamples of a handful of lines hardly differ
+ALIKE = 30  # chrF against the source, below which an output is unlike both sides
 GLANCE = 200  # lines that show an output to be in the wrong language
 
 Lines = Sequence[str]
@@ -52,7 +53,7 @@ def compare(outputs: Mapping[str, Lines], sources: Lines, references: Lines, lan
 def doubts(lines: Lines, sources: Lines, references: Lines) -> list[str]:
     """Signs that a score says less of the system than of how its output was made or saved."""
     found = []
-    if chrf(lines[:GLANCE], sources[:GLANCE]) > chrf(lines[:GLANCE], references[:GLANCE]):
+    if chrf(lines[:GLANCE], sources[:GLANCE]) > max(ALIKE, chrf(lines[:GLANCE], references[:GLANCE])):
         found.append("it is more like the source than the reference: untranslated, or of the other direction")
     elif fault := diagnose(sources, lines, ()).fault:
         found.append(fault)

@@ -27,6 +27,8 @@ def find_names(tokens: Sequence[str], source: Orthography, target: Orthography) 
             return in_target and word in target.frequent
         if in_target and (in_source or word not in source.forms):
             return True
+        if source.capitalizes_labels and not in_source and word in source.frequent:  # "click Open"
+            return False
         starts_sentence = i == words[0] or tokens[i - 1] in '"„“«»:'
         return not (source.capitalizes_nouns or heading or starts_sentence)
 

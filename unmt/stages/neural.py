@@ -108,7 +108,7 @@ class GradientStage(Stage):
         }
         if result.best_score is None:
             facts["warnings"] = [
-                f"{self.name}: every checkpoint copied its input or collapsed; the last is kept"
+                f"{self.name}: every checkpoint copied its input or collapsed; the last is kept. Train for more steps"
             ]
         return facts
 

@@ -61,7 +61,7 @@ class Monolingual(Stage):
     files: tuple[Path, ...]  # a line that an earlier file has is not taken again
     excluded: tuple[Path, ...]  # validation and test files
 
-    version = 3
+    version = 4
 
     @property
     def name(self) -> str:
@@ -193,7 +193,7 @@ class Words(Stage):
 
     text: Monolingual
 
-    version = 2
+    version = 3
 
     @property
     def name(self) -> str:

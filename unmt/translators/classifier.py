@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from unmt.data.batching import batches_by_length
 from unmt.data.ragged import Ragged
@@ -62,7 +62,7 @@ class Classifier:
     def save(self, folder: Path) -> None:
         self.model.shape.save(folder)
         self.vocabulary.save(folder)
-        save_file(self.model.state_dict(), folder / "weights.safetensors")
+        (folder / "weights.safetensors").write_bytes(save(self.model.state_dict()))
         (folder / "task.json").write_text(json.dumps({"labels": self.labels, "texts": self.texts}))
 
     def knows(self, language: str) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from unmt.data.vocabulary import Vocabulary
 from unmt.models.architecture import GruArchitecture, Shape, load_shape
@@ -35,4 +35,5 @@ class Network:
     def save(self, folder: Path) -> None:
         self.model.shape.save(folder)
         self.vocabulary.save(folder)
-        save_file(self.model.state_dict(), folder / "weights.safetensors")
+        # Not save_file, whose file only its owner may read.
+        (folder / "weights.safetensors").write_bytes(save(self.model.state_dict()))
