@@ -17,11 +17,12 @@ SENTENCE = "Die alten Männer suchen eine schwere Tasche."
         ("format2/pivot", "Večer že na zahradě."),
         ("format2/exported", "Voják sedí u jezera."),
         ("format2/gru", "Silný muž hledá silný muž"),
+        ("format3/neural", "Muž muž muž muž"),
     ],
 )
 def test_a_stored_model_translates_as_it_did(stored, archive, expected):
     translation = unmt.load(stored(archive)).translate(SENTENCE, "de", "cs")
-    assert translation.startswith(expected)  # the GRU goes on repeating itself
+    assert translation.startswith(expected)  # some go on repeating themselves
 
 
 def test_a_stored_classifier_gives_the_probabilities_that_it_did(stored):

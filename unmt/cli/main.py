@@ -1,6 +1,8 @@
 """The `unmt` command. Each subcommand is imported only when it is run, so that `--help` is quick."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -30,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")
     parser.add_argument("options", nargs=argparse.REMAINDER, help="see unmt COMMAND --help")
     parsed = parser.parse_args(arguments)
+    if arguments is None and parsed.command == "translate":  # the process is ours, and makes few cycles
+        gc.set_threshold(100_000)  # collecting during imports and at exit would take a third of a short job
+        atexit.register(gc.freeze)
     show_progress()
     try:
         import_module(f"unmt.cli.{parsed.command}").main(parsed.options)

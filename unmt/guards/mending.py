@@ -7,7 +7,7 @@ Its place goes to the word that begins most like it, among those of the target t
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import count, filterfalse
 
 import regex
 
@@ -66,9 +66,8 @@ class Mender:
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        runs = dict.fromkeys(
-            run for word in self._words for run in ([word] if word.isalpha() else _runs_of(word))
-        )
+        others = " ".join(filterfalse(str.isalpha, self._words))  # such as compounds, whose parts come last
+        runs = dict.fromkeys([*filter(str.isalpha, self._words), *RUN.findall(others)])
         return dict(zip(runs, count()))
 
     @cached_property

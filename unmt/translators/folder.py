@@ -10,7 +10,7 @@ import xxhash
 from unmt.errors import UserError, first_line
 from unmt.translators.base import Translator
 
-FORMAT = 2
+FORMAT = 3
 INDEX = "unmt.json"
 KINDS = {  # imported on demand, so that a phrase-based model never loads torch
     "classifier": "unmt.translators.classifier:Classifier",
