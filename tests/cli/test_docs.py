@@ -45,6 +45,7 @@ SMALL_DATA = (
     "data=text data.src=de data.tgt=cs data.mono_src=a data.mono_tgt=b data.test=PREFIX data.parallel=pairs"
 )
 SMALLER = {
+    r"data=multi30k system=pivot": "data=demo data.sentences=600 system=pivot",
     r"data=multi30k": SMALL_DATA,
     r"model\.(width|feed_forward|\w+_layers)=\d+ ": "",
     r"output_dir=DIR": "output_dir=OTHER/DIR",
