@@ -14,6 +14,8 @@ from pathlib import Path
 import torch
 
 from benchmarks.comparison import Row, Setup, timed
+from benchmarks.phrase_inputs import multi30k
+from benchmarks.translation_inputs import DIRECTION, UNMT
 from benchmarks.xlm import Xlm
 from unmt.corpora.files import Corpora, read_aligned
 from unmt.data.subwords import Subwords
@@ -21,8 +23,6 @@ from unmt.data.text import read_lines, write_lines
 from unmt.evaluation.scores import score
 from unmt.hardware import Hardware
 from unmt.models.architecture import Architecture
-from unmt.pipeline.cache import Cache
-from unmt.recipes.sources import Multi30k
 
 GOAL = 7.0
 UPDATES = (100, 150, 200, 300, 600, 1200)  # ours, with a tenth as many for pretraining
@@ -32,7 +32,7 @@ OPTIMIZER = "--optimizer adam_inverse_sqrt,beta1=0.9,beta2=0.98,lr=0.001,warmup_
 
 
 def run(setup: Setup) -> Iterator[Row]:
-    corpora = Multi30k("de", "cs").locate(Cache(setup.folder / "cache"))
+    corpora = multi30k(setup)
     theirs, best = train_xlm(setup.xlm, corpora) if setup.xlm else (None, 0.0)
     ours, bleu = train_ours(setup.folder / "learning", corpora)
     quality = f"BLEU {bleu:.1f}" + (f"; XLM's best {best:.1f}" if theirs else "")
@@ -40,7 +40,7 @@ def run(setup: Setup) -> Iterator[Row]:
 
 
 def train_ours(folder: Path, corpora: Corpora) -> tuple[float | None, float]:
-    valid, unmt = read_aligned(corpora.valid), [sys.executable, "-m", "unmt"]
+    valid = read_aligned(corpora.valid)
     for updates in UPDATES:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
@@ -51,10 +51,8 @@ def train_ours(folder: Path, corpora: Corpora) -> tuple[float | None, float]:
         options = f"system=xlm_unmt trainer.accelerator=cpu {data}".split()
         for stage, steps in (("pretraining", updates // 10), ("training", updates)):
             options += [f"system.{stage}.steps={steps}", f"system.{stage}.validations=1"]
-        cost = timed([*unmt, "train", *options], cwd=folder)
-        output = timed(
-            [*unmt, "translate", "out/model", "--from", "de", "--to", "cs"], folder / "valid", folder
-        )
+        cost = timed([*UNMT, "train", *options], cwd=folder)
+        output = timed([*UNMT, "translate", "out/model", *DIRECTION], folder / "valid", folder)
         bleu = score(output.output.split("\n")[:-1], valid["cs"])["bleu"]
         print(f"unmt, {updates} updates: {cost.cpu:.0f} s, BLEU {bleu}", file=sys.stderr)
         if bleu >= GOAL:

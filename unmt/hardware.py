@@ -51,9 +51,8 @@ class Hardware:
         """With each `auto` replaced by what this machine has."""
         import torch  # here, so that this module is quick to import
 
-        gpus = (
-            torch.cuda.device_count() if torch.cuda.is_available() else 0
-        )  # an old driver still counts them
+        # A driver that is too old to use still counts its devices.
+        gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
         cuda = self.accelerator in ("gpu", "cuda") or (self.accelerator == "auto" and gpus > 0)
         devices = (max(1, gpus) if cuda else 1) if self.devices in ("auto", -1) else self.devices
         needed = max(devices, default=gpus) + 1 if isinstance(devices, list) else int(devices)

@@ -14,7 +14,7 @@ from unmt.corpora.files import read_aligned
 from unmt.data.words import lower
 from unmt.evaluation.report.charts import Curves, by_measure, curves_of
 from unmt.evaluation.report.word_map import word_map
-from unmt.evaluation.report.word_space import WEIGHTS, from_contexts, from_network
+from unmt.evaluation.report.word_space import from_contexts, from_network
 from unmt.evaluation.round_trip import review
 from unmt.evaluation.scores import chrf, signatures
 from unmt.journal import Entry
@@ -25,7 +25,7 @@ from unmt.recipes.base import Job, Plan
 from unmt.stages.lexicon import Lexicons
 from unmt.stages.phrase_based import BackTranslationRound, InducedModels
 from unmt.stages.text import Monolingual, Words
-from unmt.translators.folder import load, read_index
+from unmt.translators.folder import WEIGHTS, load, read_index
 from unmt.translators.pivot import LEGS
 
 ROUND_LINES = 60  # that each round of back-translation translates in each direction, for its curve

@@ -35,9 +35,8 @@ class Orthography:
     spacing: dict[str, str]  # symbol -> the side it attaches to: left, right, both, none, or paired for "
     frequent_count: int  # how many of the first forms are frequent; forms go from the most frequent down
     capitalizes: bool  # whether sentences start with a capital
-    capitalizes_labels: bool = (
-        False  # whether, as in a manual, many other capitals are on words that usually lack one
-    )
+    # Whether, as in a manual, many other capitals are on words that usually lack one.
+    capitalizes_labels: bool = False
 
     @classmethod
     def learn(cls, sentences: Iterable[str]) -> "Orthography":

@@ -125,16 +125,21 @@ def read_blocks(path: Path, encoding: Encoding = UTF8) -> Iterator[bytes]:
     yield from as_blocks(islice(read_raw_lines(path, encoding), done, None))  # which reports any fault
 
 
-def as_blocks(lines: Iterable[str]) -> Iterator[bytes]:
-    block, size = [], 0
+def chunks(lines: Iterable[str], characters: int) -> Iterator[list[str]]:
+    """Runs of lines, each ending with the one that brings it to this size."""
+    chunk, size = [], 0
     for line in lines:
-        block.append(line)
+        chunk.append(line)
         size += len(line) + 1
-        if size >= BLOCK_BYTES:
-            yield as_block(block)
-            block, size = [], 0
-    if block:
-        yield as_block(block)
+        if size >= characters:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def as_blocks(lines: Iterable[str]) -> Iterator[bytes]:
+    return map(as_block, chunks(lines, BLOCK_BYTES))
 
 
 def as_block(lines: Iterable[str]) -> bytes:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar, Self, overload
 
 from unmt.data.sentences import join_sentences, split_sentences, split_to_fit
-from unmt.data.text import normalize
+from unmt.data.text import chunks, normalize
 from unmt.data.words import has_words
 from unmt.errors import UserError
 from unmt.threads import thread_map
@@ -60,7 +60,7 @@ class Translator(ABC):
         """One translation per line, in order and in bounded memory. Blank lines stay blank."""
         self.check_direction(src, tgt)
         translate = partial(self.translate_lines, src=src, tgt=tgt)
-        return chain.from_iterable(thread_map(translate, _chunks(lines), most=self.overlap))
+        return chain.from_iterable(thread_map(translate, chunks(lines, CHUNK_CHARACTERS), most=self.overlap))
 
     def check_direction(self, src: str, tgt: str) -> None:
         if (src, tgt) not in self.directions:
@@ -81,15 +81,3 @@ class Translator(ABC):
             zip(sources, self.translate_sentences(sources, src, tgt) if sources else [], strict=True)
         )
         return [normalize(join_sentences(translated.get(piece, piece) for piece in line)) for line in pieces]
-
-
-def _chunks(lines: Iterable[str]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    size = 0
-    for line in lines:
-        chunk.append(line)
-        size += len(line) + 1
-        if size >= CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    yield chunk

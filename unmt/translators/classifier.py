@@ -17,7 +17,7 @@ from unmt.data.vocabulary import Vocabulary
 from unmt.errors import UserError
 from unmt.models.architecture import Architecture
 from unmt.models.classifier import SequenceClassifier, framed
-from unmt.translators.folder import kind_of
+from unmt.translators.folder import WEIGHTS, kind_of
 
 TOKENS = 4000  # in one batch
 
@@ -55,14 +55,14 @@ class Classifier:
             raise UserError(f"{folder} is a {kind} model, not a classifier (system=xlm_classifier)")
         task = json.loads((folder / "task.json").read_bytes())
         classifier = cls.create(Architecture.load(folder), Vocabulary.load(folder), **task)
-        classifier.model.load_state_dict(load_file(folder / "weights.safetensors"))
+        classifier.model.load_state_dict(load_file(folder / WEIGHTS))
         classifier.model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
         return classifier
 
     def save(self, folder: Path) -> None:
         self.model.shape.save(folder)
         self.vocabulary.save(folder)
-        (folder / "weights.safetensors").write_bytes(save(self.model.state_dict()))
+        (folder / WEIGHTS).write_bytes(save(self.model.state_dict()))
         (folder / "task.json").write_text(json.dumps({"labels": self.labels, "texts": self.texts}))
 
     def knows(self, language: str) -> bool:

@@ -12,6 +12,7 @@ from unmt.translators.base import Translator
 
 FORMAT = 3
 INDEX = "unmt.json"
+WEIGHTS = "weights.safetensors"  # of any network
 KINDS = {  # imported on demand, so that a phrase-based model never loads torch
     "classifier": "unmt.translators.classifier:Classifier",
     "ctranslate2": "unmt.translators.exported:ExportedTranslator",

@@ -11,6 +11,7 @@ from unmt.models.base import Seq2Seq
 from unmt.models.bert import Bert
 from unmt.models.gru import Gru
 from unmt.models.transformer import Transformer
+from unmt.translators.folder import WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Network:
     @classmethod
     def load(cls, folder: Path) -> "Network":
         network = cls.create(load_shape(folder), Vocabulary.load(folder))
-        network.model.load_state_dict(load_file(folder / "weights.safetensors"))
+        network.model.load_state_dict(load_file(folder / WEIGHTS))
         network.model.eval()
         return network
 
@@ -36,4 +37,4 @@ class Network:
         self.model.shape.save(folder)
         self.vocabulary.save(folder)
         # Not save_file, whose file only its owner may read.
-        (folder / "weights.safetensors").write_bytes(save(self.model.state_dict()))
+        (folder / WEIGHTS).write_bytes(save(self.model.state_dict()))

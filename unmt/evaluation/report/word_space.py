@@ -19,11 +19,11 @@ from unmt.data.words import WordCorpus, is_word
 from unmt.embeddings.contexts import Contexts, token_stream
 from unmt.embeddings.retrieval import Matrix, unit_rows
 from unmt.embeddings.space import Matches, features
+from unmt.translators.folder import WEIGHTS
 
 WORDS = 1500  # per language
 CONTEXTS = 400
 SENTENCES = 20_000  # per language, evenly spread
-WEIGHTS = "weights.safetensors"
 # A classifier's, a Transformer's or a GRU's.
 _TABLE = re.compile(r"(encoder\.)?embeddings\.(tokens\.weight|pieces)")
 
