@@ -1,12 +1,14 @@
 """Time unmt beside its peers, on one thread each unless a row says otherwise, and print the ratios."""
 
 import argparse
+import compileall
 import os
 import platform
 import re
 from importlib import import_module
 from pathlib import Path
 
+import unmt
 from benchmarks.comparison import Row, Setup, environment
 from unmt.errors import UserError
 
@@ -65,6 +67,7 @@ def main() -> None:
         parser.error(f"there is no benchmark {min(unknown)}")
     setup = Setup(**{name: Path(path).resolve() for name, path in given.items() if path})
     setup.folder.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(unmt.__path__[0], quiet=2)  # as pip does to the peers, but not to a checkout
     os.environ.update(environment())  # before NumPy, Numba and torch are imported
     print(f"{hardware()}\n\n| Work | Peer | unmt, s | Peer, s | Ratio | Quality |\n|---|---|---|---|---|---|")
     errors = []

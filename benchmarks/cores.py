@@ -1,6 +1,7 @@
 """Wall time of the phrase-based stages on two cores, beside the same on one.
 
-Each count of cores gets a new process that is pinned to them. Numba has compiled by then.
+Each count of cores gets a new process that is pinned to them. Numba has compiled by then. They take turns, and each
+work's quickest round counts: a virtual machine can be many times slower to give out memory for the first time.
 """
 
 import hashlib
@@ -29,6 +30,7 @@ from unmt.smt.supervised import TUNING_SEARCH, SupervisedSettings, train_supervi
 from unmt.smt.tuning import tune
 from unmt.threads import thread_map
 
+ROUNDS = 2
 CONTROL = "Control: two unrelated Python loops"
 
 Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result
@@ -38,9 +40,9 @@ def digest(*arrays: np.ndarray) -> str:
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
 
-def stages(cache: Cache, named: dict[str, Stage]) -> Iterator[Work]:
-    for name, stage in named.items():
-        yield name, lambda stage=stage: cache.build(stage).digest
+def stages(cache: Cache, named: dict[str, list[Stage]]) -> Iterator[Work]:
+    for name, group in named.items():
+        yield name, lambda group=group: " ".join(cache.build(stage).digest for stage in group)
 
 
 def unsupervised(setup: Setup, cache: Cache) -> Iterator[Work]:
@@ -48,9 +50,9 @@ def unsupervised(setup: Setup, cache: Cache) -> Iterator[Work]:
     for lm in first_round.lms.values():
         cache.build(lm)
     named = {
-        "Lexicon of Multi30k's halves": first_round.induced.lexicons,
-        "Their first phrase tables": first_round.induced,
-        "A round of back-translation": first_round,
+        "Lexicon of Multi30k's halves": [first_round.induced.lexicons],
+        "Their first phrase tables": [first_round.induced],
+        "A round of back-translation": [first_round],
     }
     return stages(cache, named)
 
@@ -113,20 +115,29 @@ def on_cores(count: int, command: Sequence[object]) -> Cost:
         os.sched_setaffinity(0, allowed)
 
 
-def compare(setup: Setup, module: str) -> Iterator[Row]:
+def compare(setup: Setup, module: str, whole: str) -> Iterator[Row]:
+    """A row for each work, and one called `whole` for their sum."""
     if len(os.sched_getaffinity(0)) < 2:
         yield Row(f"{module} needs two cores", "", None, None)
         return
-    outputs = [on_cores(count, [sys.executable, "-m", module, setup.folder]).output for count in (2, 1)]
-    results = (map(json.loads, output.splitlines()) for output in outputs)
-    for (name, two, result), (_, one, expected) in zip(*results, strict=True):
-        quality = "the same result" if result == expected else "ANOTHER RESULT"
-        yield Row(f"{name}; two cores, wall time", "unmt on one core", two, one, quality)
+    command = [sys.executable, "-m", module, setup.folder]
+    outputs = [on_cores(count, command).output for count in (2, 1) * ROUNDS]
+    totals = np.zeros(2)
+    for runs in zip(*(map(json.loads, output.splitlines()) for output in outputs), strict=True):
+        names, seconds, results = zip(*runs, strict=True)
+        quickest = np.reshape(seconds, (ROUNDS, 2)).min(axis=0)
+        totals += quickest * (names[0] != CONTROL)
+        yield _row(names[0], quickest, "the same result" if len(set(results)) == 1 else "ANOTHER RESULT")
+    yield _row(whole, totals)
+
+
+def _row(work: str, seconds: np.ndarray, quality: str = "") -> Row:
+    return Row(f"{work}; two cores, wall time", "unmt on one core", *seconds.tolist(), quality)
 
 
 def run(setup: Setup) -> Iterator[Row]:
     Cache(setup.folder / "cache").build(usmt_stages(multi30k(setup), rounds=1))  # compiles
-    return compare(setup, __name__)
+    return compare(setup, __name__, "All of those phrase-based stages")
 
 
 if __name__ == "__main__":

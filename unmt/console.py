@@ -2,8 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
@@ -18,6 +18,18 @@ class _BarFriendlyHandler(logging.Handler):
 
 def progress(lines: Iterable[Item], name: str, total: int | None = None) -> Iterable[Item]:
     """With a bar, on a terminal and once the work has proved slow."""
+    return _bar(lines, name, total)
+
+
+def block_progress(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """The same for lines that come many at a time."""
+    with _bar(None, name, None) as bar:
+        for block in blocks:
+            yield block
+            bar.update(block.count(b"\n"))
+
+
+def _bar(lines: Iterable | None, name: str, total: int | None) -> Any:
     from tqdm import tqdm
 
     return tqdm(lines, name, total, unit=" lines", leave=False, disable=None, delay=1)

@@ -4,6 +4,7 @@ The pool is loky's: unlike the standard library's, it neither forks our locks no
 A worker imports the module of its function, so that should be a light one.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -68,7 +69,9 @@ def _follow(parent: int) -> None:
 
 
 def _call(function: bytes, task: object) -> Any:
-    return _restore(function)(task)
+    result = _restore(function)(task)
+    gc.freeze()  # or loky's collection, once a second, would go through all that has been cached
+    return result
 
 
 @lru_cache(maxsize=1)

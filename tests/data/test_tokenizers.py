@@ -4,10 +4,12 @@ from hypothesis import strategies as st
 
 from unmt.corpora.demo import generate
 from unmt.data.orthography import Orthography
+from unmt.data.piece_encoder import PieceEncoder
 from unmt.data.sentences import join_sentences, split_sentences, split_to_fit
-from unmt.data.subwords import Subwords
-from unmt.data.text import normalize
-from unmt.data.words import WordCorpus, count_words, lower_tokens, tokenize
+from unmt.data.subwords import MAX_PIECES, Subwords
+from unmt.data.text import as_block, normalize
+from unmt.data.vocabulary import Vocabulary
+from unmt.data.words import WordCorpus, _split, count_words, lower_tokens, split_chunk, tokenize
 
 lines = st.one_of(st.text(), st.text("aÄb 1.,!?'\"-।。我@:/▁<s>"), st.text('कर्\u200dाें१ .?"”।॥:a')).map(
     normalize
@@ -30,6 +32,28 @@ def test_tokens_and_sentences_lose_nothing_but_spaces(line):
     sentences = split_sentences(line)
     assert all(sentences)
     assert "".join(sentences).replace(" ", "") == line.replace(" ", "")
+
+
+@given(st.text("awŽक我1.,:!?'", min_size=1, max_size=6))
+def test_the_short_cut_for_plain_words_gives_what_the_rules_do(chunk):
+    assert split_chunk(chunk) == _split(chunk)
+
+
+@given(st.lists(lines, max_size=5))
+def test_a_corpus_of_lines_has_their_tokens(text):
+    found, wanted = WordCorpus.from_lines(text), WordCorpus.from_tokens(map(lower_tokens, text))
+    assert found.words == wanted.words
+    assert [row.tolist() for row in found.sentences] == [row.tolist() for row in wanted.sentences]
+
+
+def test_sentences_too_long_for_a_model_become_several_rows_in_their_place(subwords, tmp_path):
+    short = generate(40, 1)["cs"]
+    text = [" ".join(short[:20]), short[0], short[1], " ".join(short[20:]).upper(), short[2]]
+    Vocabulary(subwords, {"cs": Orthography.learn(short), "de": Orthography.learn([])}).save(tmp_path)
+    rows = PieceEncoder(tmp_path, "cs")(as_block(text))
+    assert len(rows) >= len(text) + 2
+    assert rows.lengths.max() <= MAX_PIECES
+    assert " ".join(subwords.decode(rows)).lower() == " ".join(text).lower()
 
 
 @given(lines.filter(bool), st.integers(1, 12))

@@ -80,7 +80,6 @@ def test_worker_processes_prepare_what_one_process_does(tmp_path, monkeypatch):
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr("unmt.data.text.BLOCK_BYTES", 500)
     monkeypatch.setattr("unmt.processes.BATCH", 10)
-    monkeypatch.setattr("unmt.data.orthography._CHUNKS_PER_TASK", 10)
     assert digests("spread") == alone
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -177,3 +178,10 @@ def test_a_missing_ctranslate2_names_its_install_command(source, int8, tmp_path,
         export(source, tmp_path / "out")
     with pytest.raises(unmt.UserError, match="pip install ctranslate2"):
         unmt.load(int8)
+
+
+def test_loading_leaves_the_environment_as_it_was(int8, monkeypatch):
+    monkeypatch.delenv("CT2_FORCE_CPU_ISA", raising=False)
+    before = dict(os.environ)
+    unmt.load(int8)
+    assert dict(os.environ) == before

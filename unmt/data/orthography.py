@@ -1,27 +1,21 @@
 """Truecasing and detokenising, learnt from a language's own text instead of from rules for it."""
 
-import json
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
 
+import orjson
 import regex
 
+from unmt.data.habits import FIRST_WORD, find_habits, initial
 from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, lower, split_chunk, tokenize
-from unmt.processes import batches, process_map
 
-FREQUENT = 20  # occurrences
-LABELS = 0.02  # of all tokens; see `capitalizes_labels`
-_CHUNKS_PER_TASK = 10_000
-
-_FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
-_SYMBOL = regex.compile(r"[^\p{L}\p{N}]+")
 _NUMBER = regex.compile(r"[-+−]?\d+(?:[-.,:/]\d+)*")
 _DIGIT = regex.compile(r"\d")
 _OPERATOR = regex.compile(r"[\p{Sm}*/^]")
@@ -40,38 +34,16 @@ class Orthography:
 
     @classmethod
     def learn(cls, sentences: Iterable[str]) -> "Orthography":
-        first_chunks: Counter[str] = Counter()
-        chunks: Counter[str] = Counter()
-        for batch in batches(sentences):
-            parts = [sentence.split(maxsplit=1) for sentence in batch]
-            first_chunks.update(part[0] for part in parts if part)
-            chunks.update(" ".join(part[1] for part in parts if len(part) > 1).split())
-        tokens: Counter[str] = Counter()
-        sides: Counter[tuple[str, str]] = Counter()
-        for found_tokens, found_sides in process_map(
-            _count_tokens, batches(chunks.items(), _CHUNKS_PER_TASK)
-        ):
-            tokens.update(found_tokens)
-            sides.update(found_sides)
-        sides.update(_count_tokens(first_chunks.items())[1])
-        capitals = sum(n for chunk, n in first_chunks.items() if _initial(chunk).isupper())
-        forms, frequent_count = _usual_forms(tokens, first_chunks)
-        return cls(
-            forms,
-            _usual_spacing(sides),
-            frequent_count,
-            capitalizes=capitals > first_chunks.total() / 4,
-            capitalizes_labels=_labels_outnumber_names(tokens, forms),
-        )
+        return cls(**find_habits(sentences))
 
     @classmethod
     def load(cls, path: Path) -> "Orthography":
-        return cls(**json.loads(path.read_bytes()))
+        return cls(**orjson.loads(path.read_bytes()))
 
     def save(self, path: Path) -> None:
         # Not asdict, which would copy each word.
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        path.write_text(json.dumps(values, ensure_ascii=False), encoding="utf-8")
+        path.write_bytes(orjson.dumps(values))
 
     @cached_property
     def alphabet(self) -> set[str]:
@@ -109,7 +81,7 @@ class Orthography:
         """Take the capital off the first word, unless it usually has one. A line in capitals loses them."""
         if sentence.isupper():
             return _LETTERS.sub(lambda word: self.forms.get(lower(word[0]), word[0]), sentence)
-        match = _FIRST_WORD.match(sentence)
+        match = FIRST_WORD.match(sentence)
         if match and match[1].istitle():
             word = lower(match[1].replace("I", "ı") if self.dots_capital_i else match[1])
             if self.forms.get(word) == word:
@@ -123,8 +95,8 @@ class Orthography:
         """
         if _INNER_CAPITAL.search(sentence):
             sentence = _LETTERS.sub(lambda word: self._without_stray_capital(word[0], source), sentence)
-        match = _FIRST_WORD.match(sentence)
-        if not (match and match[1].islower() and self.capitalizes) or _initial(source).islower():
+        match = FIRST_WORD.match(sentence)
+        if not (match and match[1].islower() and self.capitalizes) or initial(source).islower():
             return sentence
         if is_literal(sentence.split(maxsplit=1)[0]):
             return sentence
@@ -186,50 +158,3 @@ class Orthography:
         if token[-1] in APOSTROPHES or unicodedata.category(token[0]) in ("Ps", "Pi"):
             return "right"
         return "none"
-
-
-def _initial(text: str) -> str:
-    match = _FIRST_WORD.match(text)
-    return match[1][0] if match else ""
-
-
-def _count_tokens(chunks: Iterable[tuple[str, int]]) -> tuple[dict[str, int], dict[tuple[str, str], int]]:
-    """From the counts of runs of text without spaces, those of tokens and of symbols with the side they attach to."""
-    counts: defaultdict[str, int] = defaultdict(int)
-    sides: defaultdict[tuple[str, str], int] = defaultdict(int)
-    for chunk, n in chunks:
-        tokens = split_chunk(chunk)
-        for i, token in enumerate(tokens):
-            counts[token] += n
-            if not token.isalpha() and _SYMBOL.fullmatch(token):
-                left = i > 0
-                # A symbol that follows, as the quote does in `."`, attaches itself and is no evidence.
-                right = i + 1 < len(tokens) and not (left and _SYMBOL.fullmatch(tokens[i + 1]))
-                sides[token, ("none", "right", "left", "both")[2 * left + right]] += n
-    return counts, sides
-
-
-def _usual_forms(counts: Counter[str], first_chunks: Counter[str]) -> tuple[dict[str, str], int]:
-    forms: dict[str, str] = {}
-    for token, _ in counts.most_common():
-        forms.setdefault(lower(token), token)
-    for chunk, _ in first_chunks.most_common():  # words seen only there, where the capital says nothing
-        for token in split_chunk(chunk):
-            forms.setdefault(lower(token), token)
-    return forms, len({lower(token) for token, n in counts.items() if n >= FREQUENT})
-
-
-def _labels_outnumber_names(counts: Counter[str], forms: dict[str, str]) -> bool:
-    titles = [(n, forms[lower(token)].islower()) for token, n in counts.items() if token.istitle()]
-    labels = sum(n for n, usually_small in titles if usually_small)
-    return labels > max(LABELS * counts.total(), sum(n for n, _ in titles) / 3)
-
-
-def _usual_spacing(counts: Counter[tuple[str, str]]) -> dict[str, str]:
-    sides: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for (symbol, side), n in counts.items():
-        sides[symbol][side] = n
-    return {
-        symbol: "paired" if min(seen["left"], seen["right"]) > seen.total() / 4 else seen.most_common(1)[0][0]
-        for symbol, seen in sides.items()
-    }

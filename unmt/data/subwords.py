@@ -59,10 +59,10 @@ class Subwords(ABC):
 
     @staticmethod
     def load(folder: Path) -> "Subwords":
-        from unmt.data.hub_subwords import HubSubwords  # here, as it builds on this module
-
         if (folder / FILE).exists():
             return SentencePieces((folder / FILE).read_bytes())
+        from unmt.data.hub_subwords import HubSubwords  # here, as it builds on this module
+
         return HubSubwords.read(folder)
 
     @abstractmethod

@@ -16,8 +16,9 @@ class Vocabulary:
     orthographies: dict[str, Orthography]  # a language's number is its place here
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
-        languages = read_lines(folder / "languages.txt")
+    def load(cls, folder: Path, only: str | None = None) -> "Vocabulary":
+        """With all its languages, or `only` one, whose number is then lost."""
+        languages = [only] if only else read_lines(folder / "languages.txt")
         orthographies = {
             language: Orthography.load(folder / f"orthography.{language}.json") for language in languages
         }

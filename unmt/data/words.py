@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from unmt.data import devanagari
 from unmt.data.ragged import Ragged
-from unmt.data.text import read_quickly, write_lines
-from unmt.processes import batches, process_map
+from unmt.data.text import as_block, as_blocks, lines_of, read_quickly, write_lines
+from unmt.processes import process_map
 
 APOSTROPHES = "'’"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"  # a token per character
@@ -40,14 +40,16 @@ _DEVANAGARI_RUN = rf"[{devanagari.LETTERS}][{devanagari.LETTERS}\p{{M}}\u200c\u2
 # यू.एस. is one word.
 _DEVANAGARI_WORD = rf"(?:(?:{_SYLLABLE}){{1,3}}\.){{2,}}|{_DEVANAGARI_RUN}(?:-{_DEVANAGARI_RUN})*"
 _TOKEN = regex.compile(rf"({_ADDRESS})|({_WORD})|{_DEVANAGARI_WORD}|\.{{2,}}|\X", regex.V1)
+_MARKS = tuple(",.;:!?")
 _CLITIC = regex.compile(rf"([^{APOSTROPHES}]+)([{APOSTROPHES}])([^{APOSTROPHES}]+)")
 _LITERAL = regex.compile(rf"{_ADDRESS}|.*\d.*")
 
 
 def split_chunk(chunk: str) -> tuple[str, ...]:
     """The tokens of a run of text without spaces. Joined, they give the chunk back."""
-    if chunk.isalpha() and max(chunk) < "\u0900":  # most are one word; scripts with own rules start here
-        return (chunk,)
+    word = chunk[:-1] if chunk.endswith(_MARKS) else chunk  # most are one word, perhaps before a mark
+    if word.isalpha() and (word.isascii() or max(word) < "\u0900"):  # scripts with own rules start here
+        return (word,) if word is chunk else (word, chunk[-1])
     return _split(chunk) if len(chunk) <= 24 else _split.__wrapped__(chunk)  # long ones hardly recur
 
 
@@ -113,11 +115,15 @@ class WordCorpus:
 
     @classmethod
     def from_lines(cls, lines: Iterable[str]) -> "WordCorpus":
+        return cls.from_blocks(as_blocks(lines))
+
+    @classmethod
+    def from_blocks(cls, blocks: Iterable[bytes]) -> "WordCorpus":
         seen: defaultdict[str, int] = defaultdict(count().__next__)
         parts = [Ragged.from_rows([])]
-        for part in process_map(_tokenized, batches(lines)):
-            ids = np.fromiter(map(seen.__getitem__, part.words), np.int32, len(part.words))
-            parts.append(Ragged(ids[part.sentences.values], part.sentences.offsets))
+        for words, rows in process_map(_tokenized, blocks):
+            ids = np.fromiter(map(seen.__getitem__, lines_of(words)), np.int32)
+            parts.append(Ragged(ids[rows.values], rows.offsets))
         return cls(list(seen), Ragged.concatenate(parts))._by_frequency()
 
     def _by_frequency(self) -> "WordCorpus":
@@ -150,11 +156,15 @@ class WordCorpus:
         return {word: i for i, word in enumerate(self.words)}
 
 
-def _as_they_come(sentences: Iterable[Sequence[str]]) -> WordCorpus:
+def _as_they_come(sentences: Iterable[Iterable[str]]) -> WordCorpus:
     seen: defaultdict[str, int] = defaultdict(count().__next__)
     rows = Ragged.from_rows([seen[token] for token in tokens] for tokens in sentences)
     return WordCorpus(list(seen), rows)
 
 
-def _tokenized(lines: list[str]) -> WordCorpus:
-    return _as_they_come(map(lower_tokens, lines))
+def _tokenized(block: bytes) -> tuple[bytes, Ragged]:
+    """Its distinct `lower_tokens`, as a block, and its lines as their numbers. A run of text is split only once."""
+    chunks = _as_they_come(map(str.split, lines_of(block)))
+    tokens = _as_they_come(map(lower, split_chunk(chunk)) for chunk in chunks.words)
+    spelt = tokens.sentences.take(chunks.sentences.values)
+    return as_block(tokens.words), Ragged(spelt.values, spelt.offsets[chunks.sentences.offsets])

@@ -9,12 +9,12 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from unmt.console import progress
+from unmt.console import block_progress
 from unmt.data.piece_encoder import PieceEncoder
 from unmt.data.ragged import Ragged
 from unmt.data.ragged_writer import ragged_writer
 from unmt.data.subwords import END, MAX_PIECES, Subwords
-from unmt.data.text import read_lines
+from unmt.data.text import as_block, read_lines
 from unmt.data.vocabulary import Vocabulary
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
@@ -68,6 +68,8 @@ class Pieces(Stage):
     text: Monolingual
     language: str
 
+    version = 2
+
     @property
     def name(self) -> str:
         return f"pieces.{self.language}"
@@ -75,7 +77,8 @@ class Pieces(Stage):
     def run(self, work: Workspace) -> None:
         vocabulary, text = work.folder_of(self.vocabulary), work.folder_of(self.text)
         used = np.arange(len(Subwords.load(vocabulary))) == END
-        tasks = chain([Monolingual.held_out(text)], batches(progress(Monolingual.sentences(text), self.name)))
+        held_out = as_block(Monolingual.held_out(text))
+        tasks = chain([held_out], block_progress(Monolingual.blocks(text), self.name))
         encoded = process_map(PieceEncoder(vocabulary, self.language), tasks)
         for name, blocks in ("held_out", [next(encoded)]), ("train", encoded):
             with ragged_writer(work.output / name) as append:

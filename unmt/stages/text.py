@@ -2,15 +2,15 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import numpy as np
 
-from unmt.console import progress
+from unmt.console import block_progress, progress
 from unmt.corpora import demo
 from unmt.corpora.files import ENCODING_OPTION, Files, aligned_in, aligned_rows, read_aligned, write_aligned
 from unmt.corpora.monolingual import choose_held_out, training_block
@@ -19,6 +19,7 @@ from unmt.corpora.references import References
 from unmt.data.orthography import Orthography
 from unmt.data.text import (
     Encoding,
+    as_block,
     as_blocks,
     lines_of,
     read_blocks,
@@ -61,7 +62,7 @@ class Monolingual(Stage):
     files: tuple[Path, ...]  # a line that an earlier file has is not taken again
     excluded: tuple[Path, ...]  # validation and test files
 
-    version = 4
+    version = 5
 
     @property
     def name(self) -> str:
@@ -83,17 +84,18 @@ class Monolingual(Stage):
 
         def trained() -> Iterator[str]:
             nonlocal total, words
-            for sentence in read_quickly(everything):
-                if sentence in held_out:
-                    total, words = total - 1, words - count_words(sentence)
-                else:
-                    yield sentence
+            with (work.output / "train.txt").open("wb") as file:
+                for sentences in map(lines_of, read_blocks(everything)):
+                    for sentence in filter(held_out.__contains__, sentences):
+                        total, words = total - 1, words - count_words(sentence)
+                    kept = list(filterfalse(held_out.__contains__, sentences))
+                    file.write(as_block(kept))
+                    yield from kept
 
         name = " and ".join(map(str, self.files))
         held_out = dict.fromkeys(choose_held_out(progress(cleaned(), self.name), name))
         write_lines(work.output / "held_out.txt", held_out)
-        write_lines(work.output / "train.txt", trained())
-        orthography = Orthography.learn(self.sample(work.output))
+        orthography = Orthography.learn(_evenly(trained(), total, SAMPLE))
         orthography.save(work.output / "orthography.json")
         return {
             "sentences": total,
@@ -123,14 +125,18 @@ class Monolingual(Stage):
             earlier |= own
 
     @staticmethod
+    def blocks(folder: Path) -> Iterator[bytes]:
+        return read_blocks(folder / "train.txt")
+
+    @staticmethod
     def sentences(folder: Path) -> Iterator[str]:
         return read_quickly(folder / "train.txt")
 
     @staticmethod
     def sample(folder: Path, size: int = SAMPLE) -> Iterator[str]:
         """At most `size` training sentences, evenly spread."""
-        total = sum(block.count(b"\n") for block in read_blocks(folder / "train.txt"))
-        return (s for i, s in enumerate(Monolingual.sentences(folder)) if i * size % total < size)
+        total = sum(block.count(b"\n") for block in Monolingual.blocks(folder))
+        return _evenly(Monolingual.sentences(folder), total, size)
 
     @staticmethod
     def held_out(folder: Path) -> list[str]:
@@ -179,6 +185,11 @@ class ParallelText(PairedText):
         return {"pairs": kept, "dropped": dict(dropped)}
 
 
+def _evenly(sentences: Iterable[str], total: int, size: int) -> Iterator[str]:
+    """`size` in every `total`."""
+    return (sentence for i, sentence in enumerate(sentences) if i * size % total < size)
+
+
 def _fingerprint(line: str) -> int:
     return int.from_bytes(hashlib.blake2b(line.encode(), digest_size=10).digest())
 
@@ -200,8 +211,8 @@ class Words(Stage):
         return f"words.{self.text.language}"
 
     def run(self, work: Workspace) -> None:
-        sentences = progress(Monolingual.sentences(work.folder_of(self.text)), self.name)
-        WordCorpus.from_lines(sentences).save(work.output / "corpus")
+        blocks = Monolingual.blocks(work.folder_of(self.text))
+        WordCorpus.from_blocks(block_progress(blocks, self.name)).save(work.output / "corpus")
 
     def load(self, work: Workspace) -> WordCorpus:
         return self.read(work.folder_of(self))

@@ -5,6 +5,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby, islice
 from pathlib import Path
@@ -20,12 +21,13 @@ from unmt.guards.speller import Speller
 Pieces = list[str]
 
 NEVER = -1e4  # the output bias of a piece that must not be written; float16 can hold it
-SENTENCES = 64  # in one batch, up to beam 5: what stays in a CPU's cache
+SENTENCES = 64  # in one batch, up to beam 5; half as many for a small network, so that all stays in the cache
 WITH_LOGITS = 8  # the same, where the logits of every step are kept
 BAND = 8  # pieces
 # In bytes. Such a network's products are too small to share, so each thread takes whole batches.
 SMALL = 50 << 20
 MOST_THREADS = 8  # unless asked for; Python could not feed more
+ISA = "CT2_FORCE_CPU_ISA"
 
 
 def _threads() -> int:
@@ -36,12 +38,32 @@ def _threads() -> int:
     return min(cores, MOST_THREADS)
 
 
+@contextmanager
+def _widest_vectors() -> Iterator[None]:
+    """CTranslate2's AVX-512 kernels are a tenth quicker, but used only if a variable says so at its first search.
+
+    That is not left set, as it would stop a job on another machine that inherits it.
+    """
+    found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    wanted = ISA not in os.environ and not {"X86_V4", "AVX512_SKX"}.isdisjoint(found)
+    if wanted:
+        os.environ[ISA] = "AVX512"
+    try:
+        yield
+    finally:
+        if wanted:
+            os.environ.pop(ISA, None)
+
+
 class Engine:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         small = (folder / "model.bin").stat().st_size < SMALL
         batches, each = (_threads(), 1) if small else (1, _threads())
-        self.model = ctranslate2.Translator(str(folder), inter_threads=batches, intra_threads=each)
+        self.sentences = SENTENCES // 2 if small else SENTENCES
+        with _widest_vectors():
+            self.model = ctranslate2.Translator(str(folder), inter_threads=batches, intra_threads=each)
+            self.model.translate_batch([["."]], beam_size=1, max_decoding_length=1)
 
     def search(self, sources: Sequence[Pieces], beam: int, keep: int) -> Iterator[tuple[int, list[Pieces]]]:
         """Each source's number, in any order, and up to `keep` outputs, best first."""
@@ -99,7 +121,7 @@ class Engine:
         lengths = np.array(list(map(len, sources)))
         own = length_limits(lengths).tolist()
         shared = length_limits(lengths + -lengths % BAND).tolist() if beam > 1 else own
-        size = max(1, SENTENCES * 5 // max(5, beam))
+        size = max(1, self.sentences * 5 // max(5, beam))
         size = WITH_LOGITS if options.get("return_logits_vocab") else size
         longest_first = np.argsort(-lengths, kind="stable").tolist()
         under_way: deque[tuple[int, Any]] = deque()

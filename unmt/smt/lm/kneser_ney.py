@@ -121,8 +121,10 @@ def _adjust_counts(counts: Counts, above: Counts | None) -> NDArray[np.int32]:
     """How many different words precede each n-gram, or its occurrences if no longer n-gram ends with it."""
     if above is None:
         return counts.occurrences.copy()
-    preceding = np.bincount(above.suffixes, minlength=len(counts.words)).astype(np.int32)
-    return np.where(preceding > 0, preceding, counts.occurrences)
+    adjusted = np.zeros_like(counts.occurrences)
+    np.add.at(adjusted, above.suffixes, np.int32(1))
+    np.copyto(adjusted, counts.occurrences, where=adjusted == 0)
+    return adjusted
 
 
 def find_discounts(adjusted: NDArray[np.int32]) -> NDArray[np.float32]:
