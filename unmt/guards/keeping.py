@@ -8,7 +8,6 @@ that is seen to lose unseen names gets the stand-ins from the start.
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from unmt.data.orthography import Orthography
 from unmt.data.words import lower_tokens
@@ -16,23 +15,15 @@ from unmt.guards.copying import Copying, Translate
 from unmt.guards.parts import PartFinder
 from unmt.guards.stand_ins import LITERAL, NAME, Parts, choose_stand_ins, kept_in, restore
 
-_ATTEMPTS = 3  # with other stand-ins, as a model may translate or drop one
-
 # The work on one sentence yields each text that it wants translated, and is sent the translation.
 Work = Generator[str, str, str]
-
-
-class _Attempt(NamedTuple):
-    stand_ins: dict[str, str]
-    lost: list[str]
-    text: str
 
 
 @dataclass(frozen=True)
 class Keeper:
     source: Orthography
     target: Orthography
-    hasty: bool = False  # give a model that copies badly one try with stand-ins, however many it loses
+    hasty: bool = False  # do not translate again without lost stand-ins, if the model copies badly
 
     def translate(
         self, translate: Translate, sentences: list[str], copying: Copying | None = None
@@ -70,19 +61,12 @@ class Keeper:
         kinds = {kind for _, kind in parts}
         words = copying.stand_ins(NAME) if NAME in kinds else []
         pools = {NAME: words, LITERAL: copying.stand_ins(LITERAL) if LITERAL in kinds or not words else []}
-        best = latest = yield from _attempt(parts, choose_stand_ins(parts, pools, first))
-        if self.hasty and not copying.copies_unseen_names():
-            return best.text
-        for _ in range(_ATTEMPTS - 1):
-            if not latest.lost:
-                break
-            failed = {latest.stand_ins[text] for text in latest.lost}
-            pools = {kind: [text for text in pool if text not in failed] for kind, pool in pools.items()}
-            latest = yield from _attempt(parts, choose_stand_ins(parts, pools, ""))
-            best = min(best, latest, key=lambda attempt: len(attempt.lost))
-        if best.lost:  # a stand-in that was not copied may have been translated, so it is left out
-            best = yield from _attempt(parts, best.stand_ins | dict.fromkeys(best.lost, ""))
-        return best.text
+        stand_ins = choose_stand_ins(parts, pools, first)
+        lost, text = yield from _attempt(parts, stand_ins)
+        if lost and not (self.hasty and not copying.copies_unseen_names()):
+            # One that was not copied may have been translated, so it is left out. Trying others gains nothing.
+            _, text = yield from _attempt(parts, stand_ins | dict.fromkeys(lost, ""))
+        return text
 
     def _has_unseen(self, parts: Parts) -> bool:
         words = (word for text, kind in parts if kind for word in lower_tokens(text))
@@ -93,6 +77,6 @@ class Keeper:
         return PartFinder(self.source, self.target)
 
 
-def _attempt(source: Parts, stand_ins: dict[str, str]) -> Generator[str, str, _Attempt]:
+def _attempt(source: Parts, stand_ins: dict[str, str]) -> Generator[str, str, tuple[list[str], str]]:
     translation = yield " ".join("".join(stand_ins[text] if kind else text for text, kind in source).split())
-    return _Attempt(stand_ins, *restore(translation, source, stand_ins))
+    return restore(translation, source, stand_ins)

@@ -76,7 +76,7 @@ class GradientStage(Stage):
     seed: int
 
     distributed = True
-    version = 2
+    version = 3
 
     @property
     def summary(self) -> str:

@@ -33,7 +33,7 @@ class SyntheticPairs(PairStage):
     sentences: int  # at most
 
     objective = "synthetic"
-    version = 2
+    version = 3
 
     @property
     def name(self) -> str:
