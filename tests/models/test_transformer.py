@@ -9,6 +9,7 @@ from tests.models.loss import translation_loss
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import START
 from unmt.models.layers import Dropout
+from unmt.models.linear import linear
 from unmt.models.muon import Muon, orthogonalize
 from unmt.models.output import ALIGNMENT, OutputLayer
 from unmt.models.packed import Packed
@@ -97,6 +98,21 @@ def test_dropout_has_its_rate_and_keeps_the_mean():
     kept = Dropout(0.1)(torch.ones(1001, 99))
     assert (kept == 0).float().mean().item() == pytest.approx(0.1, abs=0.01)
     assert kept.mean().item() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")
+@pytest.mark.parametrize("shape", [(7, 5, 3), (1, 4, 1), (33, 1, 64)])
+def test_onednn_gives_torchs_product_and_gradients(monkeypatch, shape):
+    monkeypatch.setattr("unmt.models.linear._onednn_is_faster", lambda: True)
+    monkeypatch.setattr("unmt.models.linear.WORTH_RECORDING", 0)
+    torch.manual_seed(0)
+    rows, width, outputs = shape
+    inputs = [torch.randn(size, requires_grad=True) for size in ((rows, width), (outputs, width), outputs)]
+    ours, theirs = linear(*inputs), F.linear(*inputs)
+    torch.testing.assert_close(ours, theirs)
+    for errors in torch.randn(rows, outputs), torch.ones(()).expand(rows, outputs):
+        found, wanted = (torch.autograd.grad(y, inputs, errors, retain_graph=True) for y in (ours, theirs))
+        torch.testing.assert_close(found, wanted)
 
 
 def test_muon_orthogonalises_and_fits_a_linear_map():

@@ -62,7 +62,7 @@ class _CrossEntropy(torch.autograd.Function):
         total, size = d_bias.new_zeros(()), max(512, BLOCK[device] // len(weight))
         for start in range(0, len(states), size):
             block, wanted = states[start : start + size], columns[start : start + size, None]
-            logits = F.linear(block, weight, bias)
+            logits = linear(block, weight, bias)
             # In bfloat16, rounding the probabilities loses less than rounding the logits has.
             errors = logits.softmax(1, dtype=logits.dtype)
             right = errors.gather(1, wanted).float()
@@ -73,10 +73,12 @@ class _CrossEntropy(torch.autograd.Function):
                 )
                 errors -= smoothing / pieces
             if train:
-                errors.scatter_(1, wanted, (right - (1 - smoothing) - smoothing / pieces).to(errors))
+                # Not scatter_, which on a CPU copies all of a bfloat16 tensor to float32 and back.
+                rows = torch.arange(len(block), device=states.device)[:, None]
+                errors[rows, wanted] = (right - (1 - smoothing) - smoothing / pieces).to(errors)
                 d_bias += errors.sum(0, dtype=errors.dtype)
-                d_states[start : start + size] = errors @ weight
-                d_weight += errors.T @ block
+                d_states[start : start + size] = linear(errors, weight.T)
+                d_weight += linear(errors.T, block.T)
         ctx.save_for_backward(d_states, d_weight, d_bias)
         return total
 
