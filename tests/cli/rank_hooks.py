@@ -80,7 +80,7 @@ def spoil_losses(rank, steps):
 
 
 def die_in_first_stage():
-    from unmt.stages.text import DemoText
+    from unmt.stages.files import DemoText
 
     DemoText.run = lambda self, work: signal_self(signal.SIGKILL)
 

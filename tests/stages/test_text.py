@@ -13,8 +13,9 @@ from unmt.data.text import read_lines, write_lines
 from unmt.errors import UserError
 from unmt.pipeline.cache import Cache
 from unmt.recipes.sources import Text
+from unmt.stages.pairs import ParallelText
 from unmt.stages.pieces import JointVocabulary, Pieces
-from unmt.stages.text import Monolingual, ParallelText, Words
+from unmt.stages.text import Monolingual, Words
 
 LINES = generate(220, 3)
 SETS = {"train": slice(200), "valid": slice(200, 210), "test": slice(210, 220)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from unmt.cli.config import Config, instantiate
 from unmt.cli.evaluate import earlier_metrics, model_name
 from unmt.cli.report import Row, write_report
-from unmt.cli.results import write_json
+from unmt.cli.results import check_inputs_spared, write_json
 from unmt.data.text import read_raw_lines
 from unmt.encoders.source import EncoderSource
 from unmt.errors import UserError
@@ -39,9 +39,7 @@ def run(config: Config, output: Path) -> None:
             raise UserError("task=mine needs data.mono_src and data.mono_tgt")
         copies = {TABLE: output / TABLE} | {f"text.{code}": output / f"mined.{code}" for code in languages}
         given = [*files.values(), *filter(None, map(config["data"].get, ("mono_src", "mono_tgt")))]
-        for path in copies.values():
-            if path.exists() and any(map(path.samefile, given)):
-                raise UserError(f"{path} is an input and would be overwritten; choose another output_dir")
+        check_inputs_spared(map(Path, given), list(copies.values()))
         texts = {language: DistinctSentences(language, files[language]) for language in languages}
         sentences = {language: cache.build(text).facts["lines"] for language, text in texts.items()}
         encoder = EncoderSource.find(name, "model", languages)

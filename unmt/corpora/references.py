@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from unmt.data.sentences import split_sentences
+from unmt.data.text import read_lines
 
 MIN_WORDS = 4  # a shorter reference may well be part of another sentence, so it counts only on its own
 
@@ -17,6 +19,10 @@ class References:
         for sentence in self._sentences:
             if len(words := sentence.split()) >= MIN_WORDS:
                 self._by_start[tuple(words[:3])].append(f" {sentence} ")
+
+    @classmethod
+    def of(cls, files: Iterable[Path]) -> "References":
+        return cls(line for path in files for line in read_lines(path))
 
     def __contains__(self, sentence: object) -> bool:
         if sentence in self._sentences:

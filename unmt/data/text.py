@@ -21,7 +21,7 @@ from unmt.errors import UserError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_LINE = 1_000_000  # characters; no more of a line is ever read
-BLOCK_BYTES = 1 << 19
+BLOCK_BYTES = MAX_LINE // 2  # and up to as many more, to the end of a line
 
 _UNREADABLE = (OSError, EOFError, lzma.LZMAError, zlib.error)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")

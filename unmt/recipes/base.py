@@ -19,6 +19,7 @@ from unmt.recipes.sources import Source
 from unmt.recipes.supervision import Supervision
 from unmt.stages.encoding import DistinctSentences, Encoded, FrequentWords
 from unmt.stages.mining import MinedPairs
+from unmt.stages.pairs import PairedText, ParallelText
 from unmt.stages.seeds import (
     AlignedWords,
     DictionaryPairs,
@@ -28,7 +29,7 @@ from unmt.stages.seeds import (
     SeedDictionary,
     WordPairs,
 )
-from unmt.stages.text import Monolingual, PairedText, ParallelText, Words
+from unmt.stages.text import Monolingual, Words
 
 
 @dataclass(frozen=True)

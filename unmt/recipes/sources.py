@@ -15,7 +15,7 @@ from unmt.data.text import Encoding, plain_name
 from unmt.errors import UserError
 from unmt.options import Count, Natural
 from unmt.pipeline.cache import Cache
-from unmt.stages.text import DemoText, DisjointHalves, Utf8Copy
+from unmt.stages.files import DemoText, DisjointHalves, Utf8Copy
 from unmt.stages.wmt import SgmlText
 
 Language = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$")]

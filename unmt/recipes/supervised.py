@@ -14,7 +14,7 @@ from unmt.recipes.sources import Source
 from unmt.recipes.wiring import Pretrains, Translating, Wiring
 from unmt.stages.assembly import PivotModel
 from unmt.stages.neural import Translation
-from unmt.stages.text import ParallelText
+from unmt.stages.pairs import ParallelText
 
 LENGTH = 2.0  # in default runs: real pairs go on teaching for longer than synthetic ones
 DROPOUT = 0.15

@@ -17,10 +17,10 @@ from unmt.recipes.base import Job, Recipe
 from unmt.recipes.pretrained import find_pretrained
 from unmt.recipes.sizing import PIECES_PER_WORD, Sizing
 from unmt.stages.neural import Pretraining, Sides, Start, Translation
+from unmt.stages.pairs import PairedText
 from unmt.stages.piece_vectors import JointPieceVectors, MappedPieceVectors
 from unmt.stages.pieces import JointVocabulary, PairStage, ParallelPairs, Pieces, PieceTranslations
 from unmt.stages.synthetic import SyntheticPairs
-from unmt.stages.text import PairedText
 from unmt.streams.language_model import LmObjectives
 from unmt.streams.translation import TranslationObjectives
 from unmt.systems.optimization import Optimization

@@ -8,7 +8,7 @@ from unmt.data.text import write_lines
 from unmt.encoders.mining import mine
 from unmt.pipeline.stage import Facts, Workspace
 from unmt.stages.encoding import Encoded
-from unmt.stages.text import PairedText
+from unmt.stages.pairs import PairedText
 
 TABLE = "mined.tsv"
 

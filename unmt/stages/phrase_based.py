@@ -21,7 +21,8 @@ from unmt.smt.real_pairs import number_pairs
 from unmt.smt.supervised import SupervisedSettings, train_supervised, usable_rows
 from unmt.smt.unsupervised import Models, RefinementSettings, refine
 from unmt.stages.lexicon import Lexicons
-from unmt.stages.text import Monolingual, PairedText, ParallelText, Words
+from unmt.stages.pairs import PairedText, ParallelText
+from unmt.stages.text import Monolingual, Words
 from unmt.threads import thread_map
 from unmt.translators import folder
 from unmt.translators.phrase_based import PhraseBasedTranslator

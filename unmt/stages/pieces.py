@@ -21,7 +21,8 @@ from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.processes import batches, process_map
 from unmt.smt.alignment import align
 from unmt.smt.lexical import conditional, link_counts
-from unmt.stages.text import Monolingual, PairedText
+from unmt.stages.pairs import PairedText
+from unmt.stages.text import Monolingual
 from unmt.streams.base import Pairs
 
 ALIGNED_PAIRS = 50_000  # per direction

@@ -16,7 +16,8 @@ from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.smt.real_pairs import aligned_words, number_pairs
 from unmt.stages.encoding import Encoded
-from unmt.stages.text import Monolingual, PairedText, ParallelText, Words
+from unmt.stages.pairs import PairedText, ParallelText
+from unmt.stages.text import Monolingual, Words
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,16 @@
-"""Stages that prepare text for every system."""
+"""Stages that prepare a language's own text for every system."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from pathlib import Path
 
-import numpy as np
-
 from unmt.console import block_progress, progress
-from unmt.corpora import demo
-from unmt.corpora.files import ENCODING_OPTION, Files, aligned_in, aligned_rows, read_aligned, write_aligned
+from unmt.corpora.files import ENCODING_OPTION
 from unmt.corpora.monolingual import choose_held_out, training_block
-from unmt.corpora.parallel import training_pairs
 from unmt.corpora.references import References
 from unmt.data.orthography import Orthography
 from unmt.data.text import (
@@ -26,32 +22,13 @@ from unmt.data.text import (
     read_lines,
     read_quickly,
     read_raw_lines,
-    refuse_utf8,
     write_lines,
 )
 from unmt.data.words import WordCorpus, count_words
-from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.processes import process_map
 
 SAMPLE = 1_000_000  # sentences per language from which orthography and subwords are learnt
-
-
-@dataclass(frozen=True)
-class Utf8Copy(Stage):
-    """A user's file in another encoding as UTF-8, which is all that later stages read."""
-
-    file: Path
-    encoding: Encoding
-    filename: str  # the original's without compression, so that later messages still name it
-
-    @property
-    def name(self) -> str:
-        return f"utf8.{self.filename}"
-
-    def run(self, work: Workspace) -> None:
-        refuse_utf8(self.file, self.encoding)
-        write_lines(work.output / self.filename, read_raw_lines(self.file, self.encoding))
 
 
 @dataclass(frozen=True)
@@ -74,7 +51,7 @@ class Monolingual(Stage):
 
         def cleaned() -> Iterator[str]:
             nonlocal total, words
-            clean = partial(training_block, _references(self.excluded))
+            clean = partial(training_block, References.of(self.excluded))
             with everything.open("wb") as file:
                 for block, block_words, left_out in process_map(clean, self._blocks(dropped)):
                     file.write(block)
@@ -147,44 +124,6 @@ class Monolingual(Stage):
         return Orthography.load(folder / "orthography.json")
 
 
-class PairedText(Stage):
-    """Writes real sentence pairs as `text.LANGUAGE`."""
-
-    def written(self, work: Workspace) -> Files:
-        return aligned_in(work.folder_of(self))
-
-
-@dataclass(frozen=True)
-class ParallelText(PairedText):
-    """Sentence pairs with text on both sides, and no validation, test or held-out sentence on either."""
-
-    files: Files
-    excluded: tuple[Path, ...]
-    texts: Mapping[str, Monolingual]  # for their held-out sentences
-
-    version = 3
-
-    @property
-    def name(self) -> str:
-        return f"parallel.{'+'.join(self.files)}"
-
-    @property
-    def supervision(self) -> str:
-        return f"parallel text ({'-'.join(self.files)})"
-
-    def run(self, work: Workspace) -> Facts:
-        held_out = {s for stage in self.texts.values() for s in Monolingual.held_out(work.folder_of(stage))}
-        dropped: Counter[str] = Counter()
-        lines = progress(aligned_rows(self.files), self.name)
-        pairs = training_pairs(lines, _references(self.excluded), held_out, dropped)
-        kept = write_aligned(work.output, self.files, pairs)
-        if not kept:
-            reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-            names = " and ".join(map(str, self.files.values()))
-            raise UserError(f"{names} have no pair to train on, only {reasons}")
-        return {"pairs": kept, "dropped": dict(dropped)}
-
-
 def _evenly(sentences: Iterable[str], total: int, size: int) -> Iterator[str]:
     """`size` in every `total`."""
     return (sentence for i, sentence in enumerate(sentences) if i * size % total < size)
@@ -192,10 +131,6 @@ def _evenly(sentences: Iterable[str], total: int, size: int) -> Iterator[str]:
 
 def _fingerprint(line: str) -> int:
     return int.from_bytes(hashlib.blake2b(line.encode(), digest_size=10).digest())
-
-
-def _references(files: tuple[Path, ...]) -> References:
-    return References(line for path in files for line in read_lines(path))
 
 
 @dataclass(frozen=True)
@@ -220,46 +155,3 @@ class Words(Stage):
     @staticmethod
     def read(folder: Path) -> WordCorpus:
         return WordCorpus.load(folder / "corpus")
-
-
-@dataclass(frozen=True)
-class DisjointHalves(Stage):
-    """Two monolingual files, `mono.LANGUAGE`, that share no line of a parallel corpus.
-
-    With a pivot language, `pivot.LANGUAGE` has that half's lines in the pivot.
-    """
-
-    parallel: Files
-    seed: int
-    pivot: Path | None = None
-
-    name = "halves"
-
-    def run(self, work: Workspace) -> None:
-        sides = read_aligned(self.parallel)
-        order = np.random.default_rng(self.seed).permutation(len(next(iter(sides.values()))))
-        for language, half in zip(sorted(sides), np.array_split(order, 2), strict=True):
-            write_lines(work.output / f"mono.{language}", (sides[language][i] for i in half))
-            if self.pivot:
-                lines = list(read_lines(self.pivot))
-                write_lines(work.output / f"pivot.{language}", (lines[i] for i in half))
-
-
-@dataclass(frozen=True)
-class DemoText(Stage):
-    """The synthetic corpus as `SET.LANGUAGE`. No two sets, and no two monolingual files, share a sentence pair."""
-
-    sentences: int
-    seed: int
-
-    name = "demo"
-
-    def run(self, work: Workspace) -> None:
-        sizes = {"test": 300, "valid": 100, "parallel": self.sentences}
-        text = demo.generate(sum(sizes.values()) + len(demo.LANGUAGES) * self.sentences, self.seed)
-        for number, language in enumerate(demo.LANGUAGES):
-            lines = iter(text[language])
-            for name, size in sizes.items():
-                write_lines(work.output / f"{name}.{language}", islice(lines, size))
-            own = islice(lines, number * self.sentences, (number + 1) * self.sentences)
-            write_lines(work.output / f"mono.{language}", own)
