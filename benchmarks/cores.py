@@ -32,6 +32,7 @@ from unmt.threads import thread_map
 
 ROUNDS = 2
 CONTROL = "Control: two unrelated Python loops"
+ALIGNING = "Aligning Multi30k's pairs"  # which the next work does again
 
 Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result
 
@@ -72,7 +73,7 @@ def supervised(setup: Setup, lines: int | None = None) -> Iterator[Work]:
 
     rows, rng = np.flatnonzero(a.sentences.lengths * b.sentences.lengths), np.random.default_rng(1)
     yield (
-        "Aligning Multi30k's pairs",
+        ALIGNING,
         lambda: digest(align(a.sentences.take(rows), b.sentences.take(rows)).source_links),
     )
     yield "The same with extraction and scoring", train
@@ -126,7 +127,7 @@ def compare(setup: Setup, module: str, whole: str) -> Iterator[Row]:
     for runs in zip(*(map(json.loads, output.splitlines()) for output in outputs), strict=True):
         names, seconds, results = zip(*runs, strict=True)
         quickest = np.reshape(seconds, (ROUNDS, 2)).min(axis=0)
-        totals += quickest * (names[0] != CONTROL)
+        totals += quickest * (names[0] not in (CONTROL, ALIGNING))
         yield _row(names[0], quickest, "the same result" if len(set(results)) == 1 else "ANOTHER RESULT")
     yield _row(whole, totals)
 

@@ -1,7 +1,7 @@
 """An exported int8 model through unmt, with its guards on, beside CTranslate2 called directly on the same folder.
 
-The peer has the same beam, one thread as we do, the quickest of a few batch sizes, and our longest output as its
-limit. Its lines are cut for it, off its clock. The first rows show what the export costs against its source.
+The peer has the same beam, thread and kernels as we do, the quickest of a few batch sizes, and our longest output as
+its limit. Its lines are cut for it, off its clock. The first rows show what the export costs against its source.
 """
 
 import sys
@@ -27,6 +27,7 @@ from benchmarks.translation_inputs import (
 from unmt.data.subwords import length_limits
 from unmt.data.text import read_lines, write_lines
 from unmt.data.words import has_words
+from unmt.translators.engine import widest_vectors
 
 PEER = "CTranslate2"
 CAPTIONS, NEWS, ONE_BY_ONE, MANY = 1000, 300, 100, 100_000
@@ -104,7 +105,8 @@ class Sides:
     def commands(self, lines: list[str], beam: int, batch: int, rounds: int) -> list[tuple[float, list[str]]]:
         def side(name: str, text: list[str], command: Sequence[object]) -> tuple[float, list[str]]:
             write_lines(self.inputs / name, text)
-            cost = timed(command, self.inputs / name)
+            with widest_vectors():
+                cost = timed(command, self.inputs / name)
             return cost.cpu, cost.output.split("\n")[:-1]
 
         script = [sys.executable, direct.__file__, self.folder, beam, batch, self.limit]

@@ -39,7 +39,7 @@ def test_the_short_cut_for_plain_words_gives_what_the_rules_do(chunk):
     assert split_chunk(chunk) == _split(chunk)
 
 
-@given(st.lists(lines, max_size=5))
+@given(st.lists(st.one_of(lines, st.text(), st.text("a. \n\r")), max_size=5))
 def test_a_corpus_of_lines_has_their_tokens(text):
     found, wanted = WordCorpus.from_lines(text), WordCorpus.from_tokens(map(lower_tokens, text))
     assert found.words == wanted.words
@@ -54,6 +54,14 @@ def test_sentences_too_long_for_a_model_become_several_rows_in_their_place(subwo
     assert len(rows) >= len(text) + 2
     assert rows.lengths.max() <= MAX_PIECES
     assert " ".join(subwords.decode(rows)).lower() == " ".join(text).lower()
+
+
+def test_a_sentence_is_measured_as_the_model_reads_it(tmp_path):
+    subwords = Subwords.learn(["Abcdef x"] * 100, 400)
+    Vocabulary(subwords, {"cs": Orthography.learn(["x abcdef"])}).save(tmp_path)
+    sentence = "Abcdef" + " x" * (MAX_PIECES - 1)
+    assert subwords.fits(sentence) and not subwords.fits(sentence.lower())
+    assert PieceEncoder(tmp_path, "cs")(as_block([sentence])).lengths.max() <= MAX_PIECES
 
 
 @given(lines.filter(bool), st.integers(1, 12))

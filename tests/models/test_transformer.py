@@ -101,7 +101,7 @@ def test_dropout_has_its_rate_and_keeps_the_mean():
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")
-@pytest.mark.parametrize("shape", [(7, 5, 3), (1, 4, 1), (33, 1, 64)])
+@pytest.mark.parametrize("shape", [(32, 5, 3), (64, 4, 1), (32, 1, 64)])
 def test_onednn_gives_torchs_product_and_gradients(monkeypatch, shape):
     monkeypatch.setattr("unmt.models.linear._onednn_is_faster", lambda: True)
     monkeypatch.setattr("unmt.models.linear.WORTH_RECORDING", 0)

@@ -180,8 +180,16 @@ def test_a_missing_ctranslate2_names_its_install_command(source, int8, tmp_path,
         unmt.load(int8)
 
 
-def test_loading_leaves_the_environment_as_it_was(int8, monkeypatch):
+def test_avx512_is_asked_for_only_while_loading_and_a_build_may_refuse_it(int8, monkeypatch):
+    def without_avx512(*arguments, **options):
+        asked.append(os.environ.get("CT2_FORCE_CPU_ISA"))
+        if asked[-1]:
+            raise ValueError("This CTranslate2 binary was not compiled with AVX512 support")
+        return real(*arguments, **options)
+
+    asked, real, wanted = [], ctranslate2.Translator, unmt.load(int8).translate(TEXT["de"], "de", "cs")
     monkeypatch.delenv("CT2_FORCE_CPU_ISA", raising=False)
-    before = dict(os.environ)
-    unmt.load(int8)
-    assert dict(os.environ) == before
+    monkeypatch.setattr("numpy.show_config", lambda mode: {"SIMD Extensions": {"found": ["X86_V4"]}})
+    monkeypatch.setattr("ctranslate2.Translator", without_avx512)
+    assert unmt.load(int8).translate(TEXT["de"], "de", "cs") == wanted
+    assert asked == ["AVX512", None]

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ FREQUENT = 20  # occurrences
 LABELS = 0.02  # of all tokens; see `Orthography.capitalizes_labels`
 
 FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
-_SYMBOL = regex.compile(r"[^\p{L}\p{N}]+")
+_is_symbol = lru_cache(1 << 10)(regex.compile(r"[^\p{L}\p{N}]+").fullmatch)
 
 
 def find_habits(sentences: Iterable[str]) -> dict[str, Any]:
@@ -59,12 +60,13 @@ def _count_tokens(chunks: Iterable[tuple[str, int]]) -> tuple[dict[str, int], di
     sides: defaultdict[tuple[str, str], int] = defaultdict(int)
     for chunk, n in chunks:
         tokens = split_chunk(chunk)
-        for i, token in enumerate(tokens):
+        for token in tokens:
             counts[token] += n
-            if not token.isalpha() and _SYMBOL.fullmatch(token):
+        for i, token in () if chunk.isalpha() else enumerate(tokens):
+            if not token.isalpha() and _is_symbol(token):
                 left = i > 0
                 # A symbol that follows, as the quote does in `."`, attaches itself and is no evidence.
-                right = i + 1 < len(tokens) and not (left and _SYMBOL.fullmatch(tokens[i + 1]))
+                right = i + 1 < len(tokens) and not (left and _is_symbol(tokens[i + 1]))
                 sides[token, ("none", "right", "left", "both")[2 * left + right]] += n
     return counts, sides
 

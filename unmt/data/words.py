@@ -115,7 +115,7 @@ class WordCorpus:
 
     @classmethod
     def from_lines(cls, lines: Iterable[str]) -> "WordCorpus":
-        return cls.from_blocks(as_blocks(lines))
+        return cls.from_blocks(as_blocks(line.replace("\n", " ") for line in lines))
 
     @classmethod
     def from_blocks(cls, blocks: Iterable[bytes]) -> "WordCorpus":

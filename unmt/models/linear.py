@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from unmt.models.packed import ROUND_TO
+
 WORTH_RECORDING = 1 << 22  # multiplications, from which a gradient written in Python is the quicker
 
 
@@ -22,7 +24,8 @@ def linear(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     if plain and _onednn_is_faster():
         if not torch.is_grad_enabled():
             return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
-        if bias is not None and states.dim() == 2 and len(states) * weight.numel() >= WORTH_RECORDING:
+        packed = states.dim() == 2 and len(states) % ROUND_TO == 0  # so that shapes are few
+        if packed and bias is not None and len(states) * weight.numel() >= WORTH_RECORDING:
             return _Recorded.apply(states, weight, bias)
     return F.linear(states, weight, bias)
 

@@ -62,7 +62,8 @@ class _CrossEntropy(torch.autograd.Function):
         total, size = d_bias.new_zeros(()), max(512, BLOCK[device] // len(weight))
         for start in range(0, len(states), size):
             block, wanted = states[start : start + size], columns[start : start + size, None]
-            logits = linear(block, weight, bias)
+            product = linear if len(block) == size else F.linear  # the former compiles anew for each shape
+            logits = product(block, weight, bias)
             # In bfloat16, rounding the probabilities loses less than rounding the logits has.
             errors = logits.softmax(1, dtype=logits.dtype)
             right = errors.gather(1, wanted).float()
@@ -77,8 +78,8 @@ class _CrossEntropy(torch.autograd.Function):
                 rows = torch.arange(len(block), device=states.device)[:, None]
                 errors[rows, wanted] = (right - (1 - smoothing) - smoothing / pieces).to(errors)
                 d_bias += errors.sum(0, dtype=errors.dtype)
-                d_states[start : start + size] = linear(errors, weight.T)
-                d_weight += linear(errors.T, block.T)
+                d_states[start : start + size] = product(errors, weight.T)
+                d_weight += product(errors.T, block.T)
         ctx.save_for_backward(d_states, d_weight, d_bias)
         return total
 

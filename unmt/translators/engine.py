@@ -6,7 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,12 @@ def _threads() -> int:
 
 
 @contextmanager
-def _widest_vectors() -> Iterator[None]:
+def widest_vectors() -> Iterator[None]:
     """CTranslate2's AVX-512 kernels are a tenth quicker, but used only if a variable says so at its first search.
 
     That is not left set, as it would stop a job on another machine that inherits it.
     """
-    found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    found = np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
     wanted = ISA not in os.environ and not {"X86_V4", "AVX512_SKX"}.isdisjoint(found)
     if wanted:
         os.environ[ISA] = "AVX512"
@@ -61,9 +61,13 @@ class Engine:
         small = (folder / "model.bin").stat().st_size < SMALL
         batches, each = (_threads(), 1) if small else (1, _threads())
         self.sentences = SENTENCES // 2 if small else SENTENCES
-        with _widest_vectors():
-            self.model = ctranslate2.Translator(str(folder), inter_threads=batches, intra_threads=each)
-            self.model.translate_batch([["."]], beam_size=1, max_decoding_length=1)
+        load = partial(ctranslate2.Translator, str(folder), inter_threads=batches, intra_threads=each)
+        try:
+            with widest_vectors():
+                self.model = load()
+                self.model.translate_batch([["."]], beam_size=1, max_decoding_length=1)
+        except ValueError:  # from a build without those kernels
+            self.model = load()
 
     def search(self, sources: Sequence[Pieces], beam: int, keep: int) -> Iterator[tuple[int, list[Pieces]]]:
         """Each source's number, in any order, and up to `keep` outputs, best first."""

@@ -1,7 +1,7 @@
 """One direction of a network as `unmt export` wrote it, run by CTranslate2 and with no need of torch.
 
 Text is handled as for the source model. The guards are cheaper where that model cannot be matched anyway:
-made-up words are mended after the search, and a quantised model gets one try at keeping a name.
+made-up words are mended after the search, and a quantised model does not translate again when it loses a stand-in.
 """
 
 import json
