@@ -4,8 +4,8 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +50,17 @@ class Cost:
 
 def environment(threads: int = 1) -> dict[str, str]:
     return os.environ | dict.fromkeys(THREADS, str(threads))
+
+
+@contextmanager
+def pinned(count: int) -> Iterator[None]:
+    """What is started meanwhile runs on so many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def timed(

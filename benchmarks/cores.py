@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.comparison import Cost, Row, Setup, timed
+from benchmarks.comparison import Cost, Row, Setup, pinned, timed
 from benchmarks.phrase_inputs import SRC, TGT, multi30k, usmt_stages
 from unmt.data.text import read_lines
 from unmt.data.words import WordCorpus
@@ -107,13 +107,8 @@ def measure(list_works: Callable[[Setup, Cache], Iterator[Work]]) -> None:
 
 
 def on_cores(count: int, command: Sequence[object]) -> Cost:
-    """Run a command pinned to so many cores, as some libraries heed no setting for threads."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:count])
-    try:
+    with pinned(count):  # some libraries heed no setting for threads
         return timed(command, threads=count)
-    finally:
-        os.sched_setaffinity(0, allowed)
 
 
 def compare(setup: Setup, module: str, whole: str) -> Iterator[Row]:

@@ -5,14 +5,16 @@ its limit. Its lines are cut for it, off its clock. The first rows show what the
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
 import unmt
 from benchmarks import direct
-from benchmarks.comparison import Row, Setup, timed
+from benchmarks.comparison import Row, Setup, pinned, timed
 from benchmarks.phrase_inputs import SRC, TGT, multi30k
 from benchmarks.translation_inputs import (
     UNMT,
@@ -43,7 +45,7 @@ def run(setup: Setup) -> Iterator[Row]:
         yield from sides.rows(text)
     lines = list(islice(cycle(read_lines(multi30k(setup).parallel[SRC])), MANY))
     batch = sides.best_batch(texts[0], beam=1)
-    (ours, _), (theirs, _) = sides.commands(lines, beam=1, batch=batch, rounds=1)
+    (ours, _), (theirs, _) = sides.commands(lines, beam=1, batch=batch)
     yield Row(f"Exported, {MANY:,} captions, greedy, command", PEER, ours, theirs)
 
 
@@ -73,7 +75,9 @@ class Sides:
             return Row(f"Exported, {text.name}, {work}", PEER, ours[0], theirs[0], quality)
 
         batches = {beam: self.best_batch(text, beam) for beam in (5, 1)}
-        yield row("beam 5, command", *self.commands(text.lines, 5, batches[5], rounds=2))
+        yield row("beam 5, command", *self.commands(text.lines, 5, batches[5]))
+        plain = self.commands(text.lines, 5, batches[5], our_kernels=False)
+        yield row("beam 5, command, the peer with its default kernels", *plain)
         for beam, batch in batches.items():
             yield row(f"beam {beam}, Python", *self.calls([text.lines], beam, batch))
         (ours, _), (theirs, _) = self.calls([[line] for line in text.lines[:ONE_BY_ONE]], 5, batches[5])
@@ -100,21 +104,23 @@ class Sides:
                 lambda: [out for lines in pieces for out in translate(lines, beam, batch, self.limit)]
             )
 
-        return in_turns(2, ours, theirs)
+        return in_turns(3, ours, theirs)
 
-    def commands(self, lines: list[str], beam: int, batch: int, rounds: int) -> list[tuple[float, list[str]]]:
-        def side(name: str, text: list[str], command: Sequence[object]) -> tuple[float, list[str]]:
-            write_lines(self.inputs / name, text)
-            with widest_vectors():
-                cost = timed(command, self.inputs / name)
-            return cost.cpu, cost.output.split("\n")[:-1]
-
-        script = [sys.executable, direct.__file__, self.folder, beam, batch, self.limit]
-        return in_turns(
-            rounds,
-            partial(side, "lines.txt", lines, [*UNMT, "translate", self.folder, "--beam", beam]),
-            partial(side, "pieces.txt", self.pieces(lines), script),
-        )
+    def commands(
+        self, lines: list[str], beam: int, batch: int, rounds: int = 1, our_kernels: bool = True
+    ) -> list[tuple[float, list[str]]]:
+        """Both run at once on one core, so that a slow spell of the machine falls on both."""
+        inputs = self.inputs / "lines.txt", self.inputs / "pieces.txt"
+        write_lines(inputs[0], lines)
+        write_lines(inputs[1], self.pieces(lines))
+        ours = [*UNMT, "translate", self.folder, "--beam", beam]
+        theirs = [sys.executable, direct.__file__, self.folder, beam, batch, self.limit]
+        with pinned(1), widest_vectors() if our_kernels else nullcontext(), ThreadPoolExecutor(2) as pool:
+            costs = [list(pool.map(timed, (ours, theirs), inputs)) for _ in range(rounds)]
+        return [
+            (sum(cost.cpu for cost in own) / rounds, own[0].output.split("\n")[:-1])
+            for own in zip(*costs, strict=True)
+        ]
 
     def pieces(self, lines: list[str]) -> list[str]:
         return [piece for line in lines for piece in cut(line, self.ours) if has_words(piece)]
