@@ -41,7 +41,7 @@ def test_files_as_people_save_them_read_as_the_clean_one(tmp_path, name):
         ("a.txt", "ok\n".encode("utf-16"), r"a\.txt, line 1"),
         ("a.txt", "ok\n".encode("utf-16-le"), r"a\.txt, line 1: NUL"),
         ("a.txt", b"one\rtwo\rthree", r"a\.txt: its lines end in CR alone"),
-        ("a.gz", gzip.compress(b"ok\n" * 100)[:-9], r"a\.gz"),
+        ("a.gz", gzip.compress(b"ok\n" * 100, mtime=0)[:-9], r"a\.gz"),
         ("a.txt", "घर\nहै\n".encode("utf-16-le"), r"a\.txt, line 2: NUL"),
         ("a.txt", b"ok\n" * 9000 + b"\xc3", r"a\.txt, line 9001: byte 0xc3"),
         ("a.xz", b"plain text, misnamed\n", r"a\.xz"),
@@ -113,7 +113,7 @@ def test_a_normalised_line_is_one_line_and_stays_as_it_is(text):
 
 def test_aligned_files_may_differ_in_blank_last_lines_only(tmp_path):
     (tmp_path / "t.de").write_text("a\n\nb\n\n\n")
-    (tmp_path / "t.cs.gz").write_bytes(gzip.compress(b"x\n\ny"))
+    (tmp_path / "t.cs.gz").write_bytes(gzip.compress(b"x\n\ny", mtime=0))
     files = find_aligned("data.test", tmp_path / "t", ["cs", "de"])
     assert read_aligned(files) == {"cs": ["x", "", "y"], "de": ["a", "", "b"]}
     (tmp_path / "t.de").write_text("a\nb\n")
