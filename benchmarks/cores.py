@@ -2,6 +2,9 @@
 
 Each count of cores gets a new process that is pinned to them. Numba has compiled by then. They take turns, and each
 work's quickest round counts: a virtual machine can be many times slower to give out memory for the first time.
+
+One core is timed twice: with the second idle, and with a Python loop on it. Two virtual cores are often two threads of
+one real core, so that each slows down when the other works. The loop makes the one core as slow as each of the two.
 """
 
 import hashlib
@@ -12,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from pathlib import Path
 
@@ -32,6 +36,7 @@ from unmt.threads import thread_map
 
 ROUNDS = 2
 CONTROL = "Control: two unrelated Python loops"
+LOOP = "d = {}\nfor i in range(8_000_000): d[str(i % 3000)] = i"
 ALIGNING = "Aligning Multi30k's pairs"  # which the next work does again
 
 Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result
@@ -92,7 +97,7 @@ def works(setup: Setup, cache: Cache) -> Iterator[Work]:
 
 def control() -> str:
     """What the machine gives to work that shares nothing. Virtual cores are often less than whole ones."""
-    command = [sys.executable, "-S", "-c", "d = {}\nfor i in range(8_000_000): d[str(i % 3000)] = i"]
+    command = [sys.executable, "-S", "-c", LOOP]
     return str(list(thread_map(subprocess.call, [command] * 2)))
 
 
@@ -106,8 +111,21 @@ def measure(list_works: Callable[[Setup, Cache], Iterator[Work]]) -> None:
             print(json.dumps([name, time.perf_counter() - start, result]))
 
 
-def on_cores(count: int, command: Sequence[object]) -> Cost:
-    with pinned(count):  # some libraries heed no setting for threads
+@contextmanager
+def busy(core: int) -> Iterator[None]:
+    """The loop also ends if this process is killed."""
+    script = f"import os\nwhile os.getppid() == {os.getpid()}: exec({LOOP!r})"
+    with subprocess.Popen([sys.executable, "-S", "-c", script]) as loop:
+        try:
+            os.sched_setaffinity(loop.pid, [core])
+            yield
+        finally:
+            loop.kill()
+
+
+def on_cores(count: int, command: Sequence[object], beside_loop: bool = False) -> Cost:
+    second = busy(sorted(os.sched_getaffinity(0))[1]) if beside_loop else nullcontext()
+    with second, pinned(count):  # some libraries heed no setting for threads
         return timed(command, threads=count)
 
 
@@ -117,18 +135,21 @@ def compare(setup: Setup, module: str, whole: str) -> Iterator[Row]:
         yield Row(f"{module} needs two cores", "", None, None)
         return
     command = [sys.executable, "-m", module, setup.folder]
-    outputs = [on_cores(count, command).output for count in (2, 1) * ROUNDS]
-    totals = np.zeros(2)
+    turns = [(2, False), (1, False), (1, True)]
+    outputs = [on_cores(count, command, beside_loop).output for count, beside_loop in turns * ROUNDS]
+    totals = np.zeros(len(turns))
     for runs in zip(*(map(json.loads, output.splitlines()) for output in outputs), strict=True):
         names, seconds, results = zip(*runs, strict=True)
-        quickest = np.reshape(seconds, (ROUNDS, 2)).min(axis=0)
+        quickest = np.reshape(seconds, (ROUNDS, -1)).min(axis=0)
         totals += quickest * (names[0] not in (CONTROL, ALIGNING))
         yield _row(names[0], quickest, "the same result" if len(set(results)) == 1 else "ANOTHER RESULT")
     yield _row(whole, totals)
 
 
-def _row(work: str, seconds: np.ndarray, quality: str = "") -> Row:
-    return Row(f"{work}; two cores, wall time", "unmt on one core", *seconds.tolist(), quality)
+def _row(work: str, seconds: np.ndarray, *notes: str) -> Row:
+    two, one, beside_loop = seconds.tolist()
+    quality = "; ".join([f"beside a busy core {beside_loop:.4g} s, {beside_loop / two:.2f}×", *notes])
+    return Row(f"{work}; two cores, wall time", "unmt on one core", two, one, quality)
 
 
 def run(setup: Setup) -> Iterator[Row]:

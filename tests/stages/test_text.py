@@ -80,7 +80,6 @@ def test_worker_processes_prepare_what_one_process_does(tmp_path, monkeypatch):
     alone = digests("alone")
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr("unmt.data.text.BLOCK_BYTES", 500)
-    monkeypatch.setattr("unmt.processes.BATCH", 10)
     assert digests("spread") == alone
 
 
@@ -94,7 +93,7 @@ def test_another_encoding_is_refused_with_file_line_and_option(tmp_path):
 def test_paragraphs_are_split(tmp_path, clean):
     changed = {f"train.{language}": paragraphs(LINES[language][:200]) for language in ("cs", "de")}
     text, parallel = prepare(tmp_path, changed=changed)
-    sentences = [*Monolingual.sentences(text.output), *Monolingual.held_out(text.output)]
+    sentences = [*Monolingual.sample(text.output), *Monolingual.held_out(text.output)]
     assert sorted(" ".join(sentences).split()) == sorted(" ".join(LINES["cs"][:200]).split())
     assert len(set(sentences) & set(LINES["cs"])) > 180  # "trh." passes for an abbreviation
     assert len(set(pairs_in(parallel)) & set(pairs_in(clean[1]))) > 0.85 * clean[1].facts["pairs"]

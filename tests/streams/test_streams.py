@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unmt.corpora.monolingual import choose_held_out, training_sentences
 from unmt.data.batching import POOL, BatchSampler, batches_by_length
 from unmt.data.ragged import Ragged
 from unmt.data.subwords import END, START
@@ -84,21 +83,6 @@ def test_clm_predicts_the_next_token_of_a_stream(files):
     assert 28 <= batch.inputs.lengths.min() <= batch.inputs.lengths.max() <= 32
     for inputs, expected in zip(batch.inputs, Ragged(batch.expected, batch.inputs.offsets), strict=True):
         assert inputs.tolist() == [START, *expected[:-1]]
-
-
-def test_paragraphs_are_split_and_test_sentences_left_out():
-    dropped = Counter()
-    kept = training_sentences(
-        ["One here. A test one. Two here.", "", "word " * 99 + "end"], {"A test one."}, dropped
-    )
-    assert [sentence.count(" ") + 1 for sentence in kept] == [2, 2, 50, 50]
-    assert dropped == {"blank lines": 1, "validation or test sentences": 1}
-
-
-def test_held_out_sentences_do_not_depend_on_the_order():
-    text = [f"sentence {i}" for i in range(8000)]
-    assert choose_held_out(text, "a") == choose_held_out(text[::-1], "a")
-    assert len(set(choose_held_out(text, "a"))) == 120
 
 
 def test_the_first_frozen_round_has_synthetic_pairs_in_place_of_back_translation(files):

@@ -1,9 +1,13 @@
 """Turn a user's monolingual file into training sentences and a held-out set, streaming."""
 
 import heapq
+import io
 import zlib
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
+from itertools import compress
+
+import numpy as np
 
 from unmt.data.sentences import split_sentences, split_to_fit
 from unmt.data.text import as_block, lines_of, normalize
@@ -13,6 +17,7 @@ from unmt.errors import UserError
 MIN_SENTENCES = 100  # distinct ones; nothing can be learnt from fewer
 MAX_WORDS, MAX_CHARACTERS = 80, 600  # a longer sentence is split at a clause
 HELD_OUT_SHARE, MAX_HELD_OUT = 0.015, 500  # and at most a tenth of the distinct sentences
+CANDIDATES = 10 * MAX_HELD_OUT
 
 
 def training_sentences(
@@ -41,21 +46,36 @@ def split_clauses(sentence: str) -> Iterator[str]:
     return split_to_fit(sentence, lambda part: len(part) <= MAX_CHARACTERS and part.count(" ") < MAX_WORDS)
 
 
-def choose_held_out(sentences: Iterable[str], name: str) -> list[str]:
-    """The distinct sentences with the lowest hashes: a sample that depends on neither order nor seed."""
-    heap: list[tuple[int, str]] = []  # the kept sentence with the highest hash is on top
-    kept: set[str] = set()
-    total = 0
-    for sentence in sentences:
-        total += 1
-        entry = (-zlib.crc32(sentence.encode()), sentence)
-        if sentence not in kept and (len(heap) < MAX_HELD_OUT * 10 or entry > heap[0]):
-            kept.add(sentence)
-            heapq.heappush(heap, entry)
-            if len(heap) > MAX_HELD_OUT * 10:
-                kept.remove(heapq.heappop(heap)[1])
-    if len(heap) < MIN_SENTENCES:
-        problem = f"only {len(heap)} distinct sentences" if heap else "no sentences"
-        raise UserError(f"{name} has {problem} to train on; at least {MIN_SENTENCES} are needed")
-    size = min(max(round(total * HELD_OUT_SHARE), MIN_SENTENCES // 10), len(heap) // 10)
-    return [sentence for _, sentence in heapq.nlargest(size, heap)]
+class HeldOut:
+    """Chooses the distinct sentences with the lowest hashes: a sample that depends on neither order nor seed."""
+
+    def __init__(self) -> None:
+        self.total = 0  # sentences seen
+        self._lowest: set[tuple[int, bytes]] = set()
+        self._highest = 2**32  # of the hashes that can still be chosen
+
+    def see(self, block: bytes) -> None:
+        sentences = block.split(b"\n")[:-1]
+        self.total += len(sentences)
+        hashes = np.fromiter(map(zlib.crc32, sentences), np.int64)
+        self._lowest.update((-int(hashes[i]), sentences[i]) for i in np.flatnonzero(hashes <= self._highest))
+        if len(self._lowest) > 2 * CANDIDATES:
+            self._lowest = set(best := heapq.nlargest(CANDIDATES, self._lowest))
+            self._highest = -best[-1][0]
+
+    def choose(self, name: str) -> list[bytes]:
+        distinct = min(len(self._lowest), CANDIDATES)
+        if distinct < MIN_SENTENCES:
+            problem = f"only {distinct} distinct sentences" if distinct else "no sentences"
+            raise UserError(f"{name} has {problem} to train on; at least {MIN_SENTENCES} are needed")
+        size = min(max(round(self.total * HELD_OUT_SHARE), MIN_SENTENCES // 10), distinct // 10)
+        return [sentence for _, sentence in heapq.nlargest(size, self._lowest)]
+
+
+def evenly(blocks: Iterable[bytes], total: int, size: int) -> Iterator[bytes]:
+    """`size` in every `total` lines."""
+    done = 0
+    for block in blocks:
+        numbers = done + np.arange(block.count(b"\n"))
+        done += len(numbers)
+        yield block if size >= total else b"".join(compress(io.BytesIO(block), numbers * size % total < size))

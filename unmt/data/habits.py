@@ -3,15 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from unmt.data.text import as_block, lines_of
 from unmt.data.words import lower, split_chunk
-from unmt.processes import batches, process_map
+from unmt.processes import process_map
 
 FREQUENT = 20  # occurrences
 LABELS = 0.02  # of all tokens; see `Orthography.capitalizes_labels`
@@ -20,18 +21,21 @@ FIRST_WORD = regex.compile(r"[^\p{L}\p{N}]*(\p{L}[\p{L}\p{M}\p{N}]*)")
 _is_symbol = lru_cache(1 << 10)(regex.compile(r"[^\p{L}\p{N}]+").fullmatch)
 
 
-def find_habits(sentences: Iterable[str]) -> dict[str, Any]:
-    """The fields of an `Orthography`."""
+def find_habits(blocks: Iterable[bytes]) -> dict[str, Any]:
+    """The fields of an `Orthography`, from blocks of sentences."""
     first_chunks: Counter[str] = Counter()
-    tokens: Counter[str] = Counter()
+    seen: defaultdict[str, int] = defaultdict(count().__next__)
+    counts = np.zeros(0, np.int64)
     sides: Counter[tuple[str, str]] = Counter()
-    for firsts, found_tokens, found_sides in process_map(_count_batch, batches(sentences)):
-        first_chunks.update(firsts)
-        tokens.update(found_tokens)
+    for firsts, tokens, found_counts, found_sides in process_map(_count_block, blocks):
+        first_chunks.update(lines_of(firsts))
+        ids = np.fromiter(map(seen.__getitem__, lines_of(tokens)), np.int64)
+        counts = np.pad(counts, (0, len(seen) - len(counts)))
+        counts[ids] += found_counts
         sides.update(found_sides)
     sides.update(_count_tokens(first_chunks.items())[1])
     capitals = sum(n for chunk, n in first_chunks.items() if initial(chunk).isupper())
-    ranked = _Ranked.of(tokens)
+    ranked = _Ranked.of(list(seen), counts)
     forms = _usual_forms(ranked, first_chunks)
     return {
         "forms": forms,
@@ -47,11 +51,13 @@ def initial(text: str) -> str:
     return match[1][0] if match else ""
 
 
-def _count_batch(sentences: list[str]) -> tuple[list[str], dict[str, int], dict[tuple[str, str], int]]:
-    """The runs of text that start the sentences, and `_count_tokens` of all others."""
-    parts = [sentence.split(maxsplit=1) for sentence in sentences]
+def _count_block(block: bytes) -> tuple[bytes, bytes, NDArray[np.int64], dict[tuple[str, str], int]]:
+    """The runs of text that start the sentences, and `_count_tokens` of all others, in forms that are quick to send."""
+    parts = [sentence.split(maxsplit=1) for sentence in lines_of(block)]
     chunks = Counter(" ".join(part[1] for part in parts if len(part) > 1).split())
-    return [part[0] for part in parts if part], *_count_tokens(chunks.items())
+    tokens, sides = _count_tokens(chunks.items())
+    firsts = as_block(part[0] for part in parts if part)
+    return firsts, as_block(tokens), np.fromiter(tokens.values(), np.int64), sides
 
 
 def _count_tokens(chunks: Iterable[tuple[str, int]]) -> tuple[dict[str, int], dict[tuple[str, str], int]]:
@@ -79,10 +85,9 @@ class _Ranked(NamedTuple):
     counts: NDArray[np.int64]
 
     @classmethod
-    def of(cls, counted: Counter[str]) -> "_Ranked":
-        counts = np.fromiter(counted.values(), np.int64, len(counted))
+    def of(cls, tokens: list[str], counts: NDArray[np.int64]) -> "_Ranked":
         order = np.argsort(-counts, kind="stable")
-        text = " ".join(np.array(list(counted), object)[order])
+        text = " ".join(np.array(tokens, object)[order])
         return cls(text.split(), lower(text).split(), counts[order])
 
 

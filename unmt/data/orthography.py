@@ -12,6 +12,7 @@ import orjson
 import regex
 
 from unmt.data.habits import FIRST_WORD, find_habits, initial
+from unmt.data.text import as_blocks
 from unmt.data.words import APOSTROPHES, UNSPACED, is_literal, lower, split_chunk, tokenize
 
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
@@ -34,7 +35,11 @@ class Orthography:
 
     @classmethod
     def learn(cls, sentences: Iterable[str]) -> "Orthography":
-        return cls(**find_habits(sentences))
+        return cls.from_blocks(as_blocks(sentences))
+
+    @classmethod
+    def from_blocks(cls, blocks: Iterable[bytes]) -> "Orthography":
+        return cls(**find_habits(blocks))
 
     @classmethod
     def load(cls, path: Path) -> "Orthography":

@@ -28,6 +28,8 @@ class PieceEncoder:
         sentences = lines_of(block)
         rows = self.vocabulary.encode(sentences, self.language)
         long = np.flatnonzero(rows.lengths > MAX_PIECES)
+        if not len(long):
+            return rows
         parts = [list(split_to_fit(sentences[row], self._fits)) for row in long]
         extra = self.vocabulary.encode(chain.from_iterable(parts), self.language)
         owners = np.append(np.arange(len(rows)), np.repeat(long, list(map(len, parts))))

@@ -2,25 +2,23 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from pathlib import Path
 
-from unmt.console import block_progress, progress
+from unmt.console import block_progress
 from unmt.corpora.files import ENCODING_OPTION
-from unmt.corpora.monolingual import choose_held_out, training_block
+from unmt.corpora.monolingual import HeldOut, evenly, training_block
 from unmt.corpora.references import References
 from unmt.data.orthography import Orthography
 from unmt.data.text import (
     Encoding,
-    as_block,
     as_blocks,
     lines_of,
     read_blocks,
     read_lines,
-    read_quickly,
     read_raw_lines,
     write_lines,
 )
@@ -47,38 +45,25 @@ class Monolingual(Stage):
 
     def run(self, work: Workspace) -> Facts:
         dropped: Counter[str] = Counter()
-        everything, total, words = work.scratch / "sentences.txt", 0, 0.0
-
-        def cleaned() -> Iterator[str]:
-            nonlocal total, words
-            clean = partial(training_block, References.of(self.excluded))
-            with everything.open("wb") as file:
-                for block, block_words, left_out in process_map(clean, self._blocks(dropped)):
-                    file.write(block)
-                    dropped.update(left_out)
-                    total, words = total + block.count(b"\n"), words + block_words
-                    yield from lines_of(block)
-
-        def trained() -> Iterator[str]:
-            nonlocal total, words
-            with (work.output / "train.txt").open("wb") as file:
-                for sentences in map(lines_of, read_blocks(everything)):
-                    for sentence in filter(held_out.__contains__, sentences):
-                        total, words = total - 1, words - count_words(sentence)
-                    kept = list(filterfalse(held_out.__contains__, sentences))
-                    file.write(as_block(kept))
-                    yield from kept
-
-        name = " and ".join(map(str, self.files))
-        held_out = dict.fromkeys(choose_held_out(progress(cleaned(), self.name), name))
-        write_lines(work.output / "held_out.txt", held_out)
-        orthography = Orthography.learn(_evenly(trained(), total, SAMPLE))
+        everything, held_out, words = work.scratch / "sentences.txt", HeldOut(), 0.0
+        clean = partial(training_block, References.of(self.excluded))
+        blocks = block_progress(self._blocks(dropped), self.name)
+        with everything.open("wb") as file:
+            for block, block_words, left_out in process_map(clean, blocks):
+                file.write(block)
+                held_out.see(block)
+                dropped.update(left_out)
+                words += block_words
+        withheld = dict.fromkeys(held_out.choose(" and ".join(map(str, self.files))), 0)
+        write_lines(work.output / "held_out.txt", map(bytes.decode, withheld))
+        trained = _copy_without(withheld, everything, work.output / "train.txt")
+        orthography = Orthography.from_blocks(evenly(trained, held_out.total, SAMPLE))
         orthography.save(work.output / "orthography.json")
         return {
-            "sentences": total,
-            "words": round(words),
+            "sentences": held_out.total - sum(withheld.values()),
+            "words": round(words - sum(n * count_words(line.decode()) for line, n in withheld.items())),
             "distinct_words": len(orthography.forms),
-            "held_out": len(held_out),
+            "held_out": len(withheld),
             "dropped": dict(dropped),
         }
 
@@ -106,14 +91,10 @@ class Monolingual(Stage):
         return read_blocks(folder / "train.txt")
 
     @staticmethod
-    def sentences(folder: Path) -> Iterator[str]:
-        return read_quickly(folder / "train.txt")
-
-    @staticmethod
     def sample(folder: Path, size: int = SAMPLE) -> Iterator[str]:
         """At most `size` training sentences, evenly spread."""
         total = sum(block.count(b"\n") for block in Monolingual.blocks(folder))
-        return _evenly(Monolingual.sentences(folder), total, size)
+        return chain.from_iterable(map(lines_of, evenly(Monolingual.blocks(folder), total, size)))
 
     @staticmethod
     def held_out(folder: Path) -> list[str]:
@@ -124,9 +105,15 @@ class Monolingual(Stage):
         return Orthography.load(folder / "orthography.json")
 
 
-def _evenly(sentences: Iterable[str], total: int, size: int) -> Iterator[str]:
-    """`size` in every `total`."""
-    return (sentence for i, sentence in enumerate(sentences) if i * size % total < size)
+def _copy_without(withheld: dict[bytes, int], source: Path, target: Path) -> Iterator[bytes]:
+    """The blocks, as they are written. `withheld` counts how often each of its lines was left out."""
+    with target.open("wb") as file:
+        for block in read_blocks(source):
+            lines = block.split(b"\n")[:-1]
+            for line in filter(withheld.__contains__, lines):
+                withheld[line] += 1
+            file.write(kept := b"\n".join([*filterfalse(withheld.__contains__, lines), b""]))
+            yield kept
 
 
 def _fingerprint(line: str) -> int:

@@ -95,6 +95,7 @@ def test_building_in_chunks_changes_nothing(monkeypatch):
     corpus = WordCorpus.from_tokens(zipf_text(200, 0))
     whole = estimate(corpus, 4, ())
     monkeypatch.setattr(automaton, "CHUNK", 37)
+    monkeypatch.setattr("unmt.smt.lm.counting.PART", 23)
     monkeypatch.setattr("unmt.smt.lm.kneser_ney.PART", 23)
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 3)
     for part, expected in zip(estimate(corpus, 4, ()).automaton, whole.automaton, strict=True):

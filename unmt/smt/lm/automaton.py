@@ -96,7 +96,7 @@ def _back_off(
 def _hash_arcs(keys: NDArray[np.uint64], arcs: NDArray, buckets: int) -> NDArray:
     """Lay out the ordered hash table, overwriting `keys`: an arc goes in its bucket or just past it."""
     keys *= MULTIPLIER
-    order = np.argsort(keys).astype(np.int32)
+    order = _order_of(keys)
     keys.sort()
     places = np.empty(len(keys), np.int32)
     shift = 0
@@ -116,6 +116,17 @@ def _hash_arcs(keys: NDArray[np.uint64], arcs: NDArray, buckets: int) -> NDArray
 
     list(thread_map(fill, blocks(len(keys), CHUNK)))
     return slots
+
+
+def _order_of(hashes: NDArray[np.uint64]) -> NDArray[np.int32]:
+    """`np.argsort`, with a task for each value of the top four bits."""
+    tops = (hashes >> np.uint64(60)).astype(np.uint8)
+
+    def order(top: int) -> NDArray[np.int32]:
+        rows = np.flatnonzero(tops == top)
+        return rows.take(np.argsort(hashes.take(rows))).astype(np.int32)
+
+    return np.concatenate(list(thread_map(order, range(16))))
 
 
 def list_levels(lm: Automaton, order: int) -> list[Level]:

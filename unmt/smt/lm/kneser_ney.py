@@ -6,32 +6,20 @@ context's back-off weight. An order whose counts give no usable discounts, as on
 fixed ones.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.words import WordCorpus
 from unmt.smt.lm.automaton import compile_levels
+from unmt.smt.lm.counting import PART, Counts, count_ngrams
 from unmt.smt.lm.model import LanguageModel
-from unmt.smt.lm.ngrams import END, MARKERS, START, Level, pack, unpack
+from unmt.smt.lm.ngrams import START, Level
 from unmt.threads import thread_map
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
-PART = 1 << 16  # about so many occurrences or n-grams make a task, whose arrays stay in the cache
-
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """The distinct n-grams of one order, sorted as in a `Level`."""
-
-    contexts: NDArray[np.int32]
-    words: NDArray[np.int32]
-    suffixes: NDArray[np.int32]  # the row of the last n - 1 words in the order below
-    occurrences: NDArray[np.int32]
 
 
 def estimate_in_memory(corpus: WordCorpus, thresholds: Sequence[int]) -> LanguageModel:
@@ -43,7 +31,7 @@ def estimate_in_memory(corpus: WordCorpus, thresholds: Sequence[int]) -> Languag
 
 def _estimate_levels(corpus: WordCorpus, thresholds: Sequence[int]) -> list[Level]:
     size = len(corpus.words)
-    orders = _count_ngrams(_mark_sentences(corpus.sentences, size), size, len(thresholds))
+    orders = count_ngrams(corpus, len(thresholds))
     levels: list[Level] = []
     above, survivors = next(orders, None), np.zeros(1, np.int64)
     for threshold in thresholds:
@@ -67,54 +55,6 @@ def _estimate_levels(corpus: WordCorpus, thresholds: Sequence[int]) -> list[Leve
         levels.append(Level(contexts, word_ids[words], log_probs, np.zeros(len(words), np.float32)))
         rows = np.cumsum(kept, dtype=np.int32) - 1  # where each kept n-gram is after pruning
     return levels
-
-
-def _mark_sentences(sentences: Ragged, size: int) -> NDArray[np.int32]:
-    """All the words in one array, each sentence between a start and an end marker."""
-    places = np.column_stack([sentences.offsets[:-1], sentences.offsets[1:]]).ravel()
-    return np.insert(sentences.values, places, np.tile([size + START, size + END], len(sentences)))
-
-
-def _count_ngrams(text: NDArray[np.int32], size: int, order: int) -> Iterator[Counts]:
-    total = size + len(MARKERS)
-    zeros = np.zeros(total, np.int32)
-    occurrences = np.bincount(text, minlength=total).astype(np.int32)
-    yield Counts(zeros, np.arange(total, dtype=np.int32), zeros, occurrences)
-    # N-grams with different first words have nothing in common. So the places where they end are parted by that
-    # word, and the parts' sorted n-grams follow each other.
-    rows = text.copy()  # the row of the n-gram that ends at each place, where one does
-    places = pack(text, np.arange(len(text), dtype=np.int32))
-    places.sort()
-    starts = offsets_of(occurrences)
-    parts = np.split(
-        places.astype(np.int32), np.unique(starts[np.searchsorted(starts, range(PART, len(text), PART))])
-    )
-    del places
-    for _ in range(1, order):
-        parts, counts = _extend_ngrams(text, rows, parts, size + END)
-        yield counts
-
-
-def _extend_ngrams(
-    text: NDArray[np.int32], rows: NDArray[np.int32], parts: list[NDArray[np.int32]], end: int
-) -> tuple[list[NDArray[np.int32]], Counts]:
-    """Where the n-grams one word longer end, and their counts. Overwrites `rows` with theirs."""
-
-    def extend(places: NDArray[np.int32]) -> tuple[NDArray[np.int32], ...]:
-        places = places[text.take(places) != end]
-        contexts, words = rows.take(places), text.take(places + 1)
-        order = np.argsort(keys := pack(contexts, words))
-        ends, keys = places[order] + 1, keys[order]
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        occurrences = np.diff(firsts, append=len(ends)).astype(np.int32)
-        return ends, *unpack(keys[firsts]), rows.take(ends[firsts]), occurrences
-
-    def number(ends: NDArray[np.int32], occurrences: NDArray[np.int32], first: int) -> None:
-        rows[ends] = np.repeat(np.arange(first, first + len(occurrences), dtype=np.int32), occurrences)
-
-    ends, *columns = zip(*thread_map(extend, parts), strict=True)
-    list(thread_map(number, ends, columns[-1], offsets_of(list(map(len, columns[-1])))))
-    return list(ends), Counts(*thread_map(np.concatenate, columns))
 
 
 def _adjust_counts(counts: Counts, above: Counts | None) -> NDArray[np.int32]:
