@@ -19,16 +19,8 @@ from unmt.recipes.sources import Source
 from unmt.recipes.supervision import Supervision
 from unmt.stages.encoding import DistinctSentences, Encoded, FrequentWords
 from unmt.stages.mining import MinedPairs
-from unmt.stages.pairs import PairedText, ParallelText
-from unmt.stages.seeds import (
-    AlignedWords,
-    DictionaryPairs,
-    EncoderWords,
-    JoinedPairs,
-    SampledText,
-    SeedDictionary,
-    WordPairs,
-)
+from unmt.stages.pairs import JoinedPairs, PairedText, ParallelText, SampledText
+from unmt.stages.seeds import AlignedWords, DictionaryPairs, EncoderWords, SeedDictionary, WordPairs
 from unmt.stages.text import Monolingual, Words
 
 

@@ -10,7 +10,7 @@ from unmt.errors import UserError
 from unmt.extras import require
 from unmt.options import Count, Natural, Weight
 from unmt.pipeline.cache import Cache
-from unmt.stages.seeds import PairSample
+from unmt.stages.pairs import PairSample
 
 _NEEDS = {  # an option, and another without which it would do nothing
     "layer": "encoder",

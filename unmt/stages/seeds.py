@@ -1,13 +1,9 @@
-"""Stages that bring sentence pairs and word pairs into an unsupervised system."""
+"""Stages that bring word pairs into an unsupervised system."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from unmt.corpora.files import Files, aligned_rows
 from unmt.data.text import read_lines, write_lines
 from unmt.data.words import WordCorpus, lower, lower_tokens, tokenize
 from unmt.embeddings.seeds import ENTRY, Seeds, read_entries
@@ -16,53 +12,8 @@ from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
 from unmt.smt.real_pairs import aligned_words, number_pairs
 from unmt.stages.encoding import Encoded
-from unmt.stages.pairs import PairedText, ParallelText
+from unmt.stages.pairs import PairedText
 from unmt.stages.text import Monolingual, Words
-
-
-@dataclass(frozen=True)
-class PairSample(Stage):
-    """Random pairs as `text.LANGUAGE`. With the same seed, a larger sample holds every smaller one."""
-
-    files: Files
-    size: int
-    seed: int
-
-    name = "pair_sample"
-
-    def run(self, work: Workspace) -> None:
-        rows = np.flatnonzero([all(pair) for pair in aligned_rows(self.files)])
-        if self.size > len(rows):
-            raise UserError(f"supervision.pairs={self.size}, but data.parallel has {len(rows):,} pairs")
-        chosen = set(np.random.default_rng(self.seed).permutation(rows)[: self.size].tolist())
-        for language, path in self.files.items():
-            lines = (line for number, line in enumerate(read_lines(path)) if number in chosen)
-            write_lines(work.output / f"text.{language}", lines)
-
-
-@dataclass(frozen=True)
-class SampledText(ParallelText):
-    """Parallel text whose files are those of a `PairSample`."""
-
-    size: int
-
-    @property
-    def supervision(self) -> str:
-        return f"{self.size} pairs of {super().supervision}"
-
-
-@dataclass(frozen=True)
-class JoinedPairs(PairedText):
-    parts: tuple[PairedText, ...]
-
-    @property
-    def name(self) -> str:
-        return "+".join(part.name for part in self.parts)
-
-    def run(self, work: Workspace) -> None:
-        files = [part.written(work) for part in self.parts]
-        for language, path in files[0].items():
-            write_lines(work.output / path.name, chain(*(read_lines(part[language]) for part in files)))
 
 
 @dataclass(frozen=True)
