@@ -2,9 +2,6 @@
 
 Each count of cores gets a new process that is pinned to them. Numba has compiled by then. They take turns, and each
 work's quickest round counts: a virtual machine can be many times slower to give out memory for the first time.
-
-One core is timed twice: with the second idle, and with a Python loop on it. Two virtual cores are often two threads of
-one real core, so that each slows down when the other works. The loop makes the one core as slow as each of the two.
 """
 
 import hashlib
@@ -15,7 +12,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from pathlib import Path
 
@@ -27,17 +23,14 @@ from unmt.data.text import read_lines
 from unmt.data.words import WordCorpus
 from unmt.pipeline.cache import Cache
 from unmt.pipeline.stage import Stage
-from unmt.smt.alignment import align
 from unmt.smt.decoder import decode
 from unmt.smt.lm import estimate
-from unmt.smt.supervised import TUNING_SEARCH, SupervisedSettings, train_supervised
-from unmt.smt.tuning import tune
+from unmt.smt.supervised import SupervisedSettings, train_supervised
+from unmt.smt.unsupervised import RefinementSettings
 from unmt.threads import thread_map
 
 ROUNDS = 2
 CONTROL = "Control: two unrelated Python loops"
-LOOP = "d = {}\nfor i in range(8_000_000): d[str(i % 3000)] = i"
-ALIGNING = "Aligning Multi30k's pairs"  # which the next work does again
 
 Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result
 
@@ -52,13 +45,13 @@ def stages(cache: Cache, named: dict[str, list[Stage]]) -> Iterator[Work]:
 
 
 def unsupervised(setup: Setup, cache: Cache) -> Iterator[Work]:
-    first_round = usmt_stages(multi30k(setup), rounds=1)
-    for lm in first_round.lms.values():
+    last_round = usmt_stages(multi30k(setup), RefinementSettings().rounds)
+    for lm in last_round.lms.values():
         cache.build(lm)
     named = {
-        "Lexicon of Multi30k's halves": [first_round.induced.lexicons],
-        "Their first phrase tables": [first_round.induced],
-        "A round of back-translation": [first_round],
+        "Lexicon of Multi30k's halves": [last_round.induced.lexicons],
+        "Their first phrase tables": [last_round.induced],
+        "Their rounds of back-translation": [last_round],
     }
     return stages(cache, named)
 
@@ -73,20 +66,11 @@ def supervised(setup: Setup, lines: int | None = None) -> Iterator[Work]:
     lms, models = (estimate(a, prune=()), estimate(b, prune=())), []
 
     def train() -> str:
-        models.extend(train_supervised((a, b), lms, SupervisedSettings()))
-        return digest(*(model.table.scores for model in models))
+        models.extend(train_supervised((a, b), lms, SupervisedSettings(), 1, (sources, references)))
+        return digest(*(array for model in models for array in (model.table.scores, model.weights)))
 
-    rows, rng = np.flatnonzero(a.sentences.lengths * b.sentences.lengths), np.random.default_rng(1)
-    yield (
-        ALIGNING,
-        lambda: digest(align(a.sentences.take(rows), b.sentences.take(rows)).source_links),
-    )
-    yield "The same with extraction and scoring", train
+    yield "Supervised training on Multi30k, with tuning", train
     yield "Decoding its validation set", lambda: digest(decode(models[0], sources).scores)
-    yield (
-        "Tuning on it, two iterations",
-        lambda: digest(tune(models[0], sources, references, TUNING_SEARCH, rng, 2).weights),
-    )
 
 
 def works(setup: Setup, cache: Cache) -> Iterator[Work]:
@@ -97,7 +81,7 @@ def works(setup: Setup, cache: Cache) -> Iterator[Work]:
 
 def control() -> str:
     """What the machine gives to work that shares nothing. Virtual cores are often less than whole ones."""
-    command = [sys.executable, "-S", "-c", LOOP]
+    command = [sys.executable, "-S", "-c", "d = {}\nfor i in range(8_000_000): d[str(i % 3000)] = i"]
     return str(list(thread_map(subprocess.call, [command] * 2)))
 
 
@@ -111,21 +95,8 @@ def measure(list_works: Callable[[Setup, Cache], Iterator[Work]]) -> None:
             print(json.dumps([name, time.perf_counter() - start, result]))
 
 
-@contextmanager
-def busy(core: int) -> Iterator[None]:
-    """The loop also ends if this process is killed."""
-    script = f"import os\nwhile os.getppid() == {os.getpid()}: exec({LOOP!r})"
-    with subprocess.Popen([sys.executable, "-S", "-c", script]) as loop:
-        try:
-            os.sched_setaffinity(loop.pid, [core])
-            yield
-        finally:
-            loop.kill()
-
-
-def on_cores(count: int, command: Sequence[object], beside_loop: bool = False) -> Cost:
-    second = busy(sorted(os.sched_getaffinity(0))[1]) if beside_loop else nullcontext()
-    with second, pinned(count):  # some libraries heed no setting for threads
+def on_cores(count: int, command: Sequence[object]) -> Cost:
+    with pinned(count):  # some libraries heed no setting for threads
         return timed(command, threads=count)
 
 
@@ -135,21 +106,18 @@ def compare(setup: Setup, module: str, whole: str) -> Iterator[Row]:
         yield Row(f"{module} needs two cores", "", None, None)
         return
     command = [sys.executable, "-m", module, setup.folder]
-    turns = [(2, False), (1, False), (1, True)]
-    outputs = [on_cores(count, command, beside_loop).output for count, beside_loop in turns * ROUNDS]
-    totals = np.zeros(len(turns))
+    outputs = [on_cores(count, command).output for count in (2, 1) * ROUNDS]
+    totals = np.zeros(2)
     for runs in zip(*(map(json.loads, output.splitlines()) for output in outputs), strict=True):
         names, seconds, results = zip(*runs, strict=True)
-        quickest = np.reshape(seconds, (ROUNDS, -1)).min(axis=0)
-        totals += quickest * (names[0] not in (CONTROL, ALIGNING))
+        quickest = np.reshape(seconds, (ROUNDS, 2)).min(axis=0)
+        totals += quickest * (names[0] != CONTROL)
         yield _row(names[0], quickest, "the same result" if len(set(results)) == 1 else "ANOTHER RESULT")
     yield _row(whole, totals)
 
 
-def _row(work: str, seconds: np.ndarray, *notes: str) -> Row:
-    two, one, beside_loop = seconds.tolist()
-    quality = "; ".join([f"beside a busy core {beside_loop:.4g} s, {beside_loop / two:.2f}×", *notes])
-    return Row(f"{work}; two cores, wall time", "unmt on one core", two, one, quality)
+def _row(work: str, seconds: np.ndarray, quality: str = "") -> Row:
+    return Row(f"{work}; two cores, wall time", "unmt on one core", *seconds.tolist(), quality)
 
 
 def run(setup: Setup) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 
 AHEAD = 4  # tasks under way for each worker
 
+_thread = threading.local()  # `unwanted`: events that are set once nobody waits for this thread's work
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
 
 
@@ -36,6 +37,8 @@ def map_ahead(
     pending: deque[Future[Result]] = deque()
     try:
         for task in zip(*arguments, strict=False):
+            if any(event.is_set() for event in getattr(_thread, "unwanted", ())):
+                raise CancelledError
             pending.append(pool.submit(function, *task))
             if len(pending) > ahead:
                 yield pending.popleft().result()
@@ -49,13 +52,20 @@ def map_ahead(
 def thread_map(
     function: Callable[..., Result], *arguments: Iterable, most: int | None = None
 ) -> Iterator[Result]:
-    """With a thread for each core, or for `most` of them, which then read no further ahead than that."""
+    """With a thread for each core, or for `most` of them, which then read no further ahead than that.
+
+    After an error or Ctrl-C, a task that spreads work of its own ends when it next hands some out.
+    """
     threads = 1 if most == 1 else min(cores(), most or cores())  # one needs no Numba
     if threads == 1 or (isinstance(arguments[0], Sized) and len(arguments[0]) == 1):
         yield from map(function, *arguments)
         return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from map_ahead(pool, threads if most else AHEAD * threads, function, *arguments)
+    unwanted = [*getattr(_thread, "unwanted", ()), threading.Event()]
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_thread, "unwanted", unwanted)) as pool:
+        try:
+            yield from map_ahead(pool, threads if most else AHEAD * threads, function, *arguments)
+        finally:
+            unwanted[-1].set()
 
 
 @cache

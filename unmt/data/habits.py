@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from unmt.data.numbering import Numbering
 from unmt.data.text import as_block, lines_of
 from unmt.data.words import lower, split_chunk
 from unmt.processes import process_map
@@ -24,12 +25,11 @@ _is_symbol = lru_cache(1 << 10)(regex.compile(r"[^\p{L}\p{N}]+").fullmatch)
 def find_habits(blocks: Iterable[bytes]) -> dict[str, Any]:
     """The fields of an `Orthography`, from blocks of sentences."""
     first_chunks: Counter[str] = Counter()
-    seen: defaultdict[str, int] = defaultdict(count().__next__)
-    counts = np.zeros(0, np.int64)
+    seen, counts = Numbering(), np.zeros(0, np.int64)
     sides: Counter[tuple[str, str]] = Counter()
     for firsts, tokens, found_counts, found_sides in process_map(_count_block, blocks):
         first_chunks.update(lines_of(firsts))
-        ids = np.fromiter(map(seen.__getitem__, lines_of(tokens)), np.int64)
+        ids = seen.of(lines_of(tokens))
         counts = np.pad(counts, (0, len(seen) - len(counts)))
         counts[ids] += found_counts
         sides.update(found_sides)

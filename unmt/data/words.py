@@ -4,11 +4,9 @@ The rules use Unicode properties only, never a language's own abbreviations or c
 """
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +14,7 @@ import regex
 from numpy.typing import NDArray
 
 from unmt.data import devanagari
+from unmt.data.numbering import Numbering, index_of
 from unmt.data.ragged import Ragged
 from unmt.data.text import as_block, as_blocks, lines_of, read_quickly, write_lines
 from unmt.processes import process_map
@@ -119,11 +118,10 @@ class WordCorpus:
 
     @classmethod
     def from_blocks(cls, blocks: Iterable[bytes]) -> "WordCorpus":
-        seen: defaultdict[str, int] = defaultdict(count().__next__)
+        seen = Numbering()
         parts = [Ragged.from_rows([])]
         for words, rows in process_map(_tokenized, blocks):
-            ids = np.fromiter(map(seen.__getitem__, lines_of(words)), np.int32)
-            parts.append(Ragged(ids[rows.values], rows.offsets))
+            parts.append(Ragged(seen.of(lines_of(words))[rows.values], rows.offsets))
         return cls(list(seen), Ragged.concatenate(parts))._by_frequency()
 
     def _by_frequency(self) -> "WordCorpus":
@@ -153,11 +151,11 @@ class WordCorpus:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self.words)}
+        return index_of(self.words)
 
 
 def _as_they_come(sentences: Iterable[Iterable[str]]) -> WordCorpus:
-    seen: defaultdict[str, int] = defaultdict(count().__next__)
+    seen = Numbering()
     rows = Ragged.from_rows([seen[token] for token in tokens] for tokens in sentences)
     return WordCorpus(list(seen), rows)
 

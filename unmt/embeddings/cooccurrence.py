@@ -82,7 +82,7 @@ def induce(
     vectors = [space.embed(side, stems[side], np.arange(len(stems[side].names))) for side in (0, 1)]
     pairs, similarities = _candidates(stems, vectors, frequencies, known, device)
     joint = balance(pairs, similarities / settings.temperature, frequencies, [s.widths == 1 for s in stems])
-    languages = [Paradigms.describe(inventories[side], vectors[side], space, side) for side in (0, 1)]
+    languages = list(thread_map(Paradigms.describe, inventories, vectors, (space, space), (0, 1)))
     forward, backward = thread_map(lambda side: inflect(joint, languages, side, settings.candidates), (0, 1))
     return Induction(forward, backward, quality)
 

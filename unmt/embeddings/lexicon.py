@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unmt.data.numbering import index_of
 from unmt.data.ragged import Ragged, load_array, offsets_of
 from unmt.data.text import read_lines, read_quickly, write_lines
 from unmt.data.words import lower
@@ -52,7 +53,7 @@ class Lexicon:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return {source: i for i, source in enumerate(self.sources)}
+        return index_of(self.sources)
 
     @cached_property
     def log_normalizers(self) -> NDArray[np.float32]:
@@ -80,7 +81,6 @@ class Lexicon:
 
     def write_tsv(self, path: Path, limit: int = 10) -> None:
         """Word-to-word entries as `source<TAB>target<TAB>probability`, each source's best first."""
-
         sources, targets = (
             np.array([bool(phrase) and " " not in phrase for phrase in side], bool)
             for side in (self.sources, self.targets)
@@ -88,10 +88,9 @@ class Lexicon:
         rows, columns = self.candidates.row_ids(), self.candidates.values
         of_words = sources[rows] & targets[columns]
         kept = np.flatnonzero(of_words)[self.candidates.keep(of_words).positions() < limit]
-        entries = rows[kept].tolist(), columns[kept].tolist(), np.exp(self.log_probabilities[kept]).tolist()
-        write_lines(
-            path, (f"{self.sources[i]}\t{self.targets[j]}\t{p:.4g}" for i, j, p in zip(*entries, strict=True))
-        )
+        words = np.array(self.sources, object)[rows[kept]], np.array(self.targets, object)[columns[kept]]
+        entries = np.column_stack([*words, np.exp(self.log_probabilities[kept]).astype(object)])
+        path.write_bytes(("%s\t%s\t%.4g\n" * len(entries) % tuple(entries.flat)).encode())
 
 
 class Induction(NamedTuple):

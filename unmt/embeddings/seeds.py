@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from unmt.data.numbering import look_up
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.text import normalize, read_raw_lines, write_lines
 from unmt.data.words import WordCorpus
@@ -104,7 +105,7 @@ def add_seeds(found: Induction, seeds: Seeds, corpora: Sequence[WordCorpus]) -> 
 
 
 def _log_counts(phrases: list[str], corpus: WordCorpus) -> Floats:
-    return np.log(np.append(corpus.counts, _UNSEEN)[[corpus.index.get(phrase, -1) for phrase in phrases]])
+    return np.log(np.append(corpus.counts, _UNSEEN)[look_up(corpus.index, phrases)])
 
 
 def _log_totals(lexicon: Lexicon, phrases: list[str], corpus: WordCorpus) -> Floats:
@@ -112,7 +113,7 @@ def _log_totals(lexicon: Lexicon, phrases: list[str], corpus: WordCorpus) -> Flo
     listed = np.flatnonzero(np.isfinite(lexicon.log_normalizers))
     ratios = lexicon.log_normalizers[listed] - _log_counts([lexicon.sources[i] for i in listed], corpus)
     usual = _log_counts(phrases, corpus) + (np.median(ratios) if len(ratios) else 0)
-    own = np.append(lexicon.log_normalizers, -np.inf)[[lexicon.index.get(phrase, -1) for phrase in phrases]]
+    own = np.append(lexicon.log_normalizers, -np.inf)[look_up(lexicon.index, phrases)]
     return np.where(np.isfinite(own), own, usual)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unmt.data.numbering import index_of
 from unmt.data.text import normalize, read_raw_lines, write_lines
 from unmt.data.words import lower
 from unmt.embeddings.retrieval import Matrix
@@ -23,7 +24,7 @@ class Vectors:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return {phrase: i for i, phrase in enumerate(self.phrases)}
+        return index_of(self.phrases)
 
     def take(self, rows: list[int]) -> "Vectors":
         return Vectors([self.phrases[row] for row in rows], self.matrix[rows])

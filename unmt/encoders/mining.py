@@ -6,16 +6,15 @@ labelled pairs. We mine a second time without the pairs of the first, which give
 the threshold by how many of those would pass.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from unmt.data.numbering import Numbering
 from unmt.data.ragged import Ragged
 from unmt.data.words import lower
 from unmt.embeddings.retrieval import Matrix, faiss_search
@@ -76,7 +75,7 @@ def choose_threshold(scores: Floats, decoys: Floats) -> float:
 
 def _shared_spelling(texts: Texts, pairs: NDArray[np.int64]) -> Floats:
     """The cosine between the sentences' letter n-grams, each weighted by how rare it is in both texts."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers = Numbering()
 
     def grams(sentence: str) -> list[int]:
         letters = f" {fold(lower(sentence))} ".ljust(_GRAM)

@@ -24,6 +24,7 @@ from unmt.pipeline.disk import check_arrays, exclusively, writing_to
 from unmt.pipeline.entry import Entry
 from unmt.pipeline.ranks import Ranks
 from unmt.pipeline.stage import Facts, Stage, Workspace, describe, graph
+from unmt.threads import thread_map
 
 QUIET_SECONDS = 5  # a stage that takes longer says that it has started
 
@@ -44,7 +45,10 @@ class Built:
 def digest_of(path: Path) -> str:
     """SHA-256 of a file, or of the names and contents in a folder."""
     if path.is_dir():
-        return _digest([(child.name, digest_of(child)) for child in sorted(path.iterdir())])
+        children = sorted(path.iterdir())
+        return _digest(
+            list(zip([child.name for child in children], thread_map(digest_of, children), strict=True))
+        )
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

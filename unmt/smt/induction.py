@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from unmt.data.numbering import look_up
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.words import WordCorpus
 from unmt.embeddings import spelling
@@ -38,7 +39,7 @@ def induce_model(
 
 def induce_table(lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target: WordCorpus) -> PhraseTable:
     rows, columns = lexicon.candidates.row_ids(), lexicon.candidates.values
-    totals = np.append(reverse.log_normalizers, -np.inf)[[reverse.index.get(t, -1) for t in lexicon.targets]]
+    totals = np.append(reverse.log_normalizers, -np.inf)[look_up(reverse.index, lexicon.targets)]
     # The reverse lexicon may lack a pair, or, for a name, the whole target.
     own_totals = log_totals(lexicon.scores, columns, len(lexicon.targets))
     backward = lexicon.scores - np.maximum(totals, own_totals)[columns]
@@ -62,9 +63,8 @@ def induce_table(lexicon: Lexicon, reverse: Lexicon, source: WordCorpus, target:
 
 
 def _word_ids(phrases: list[str], corpus: WordCorpus) -> Ragged:
-    words, index = [phrase.split() for phrase in phrases], corpus.index
-    ids = np.array([index.get(word, -1) for phrase in words for word in phrase], np.int32)
-    return Ragged(ids, offsets_of(list(map(len, words))))
+    lengths = np.fromiter(map(len, map(str.split, phrases)), np.int64)
+    return Ragged(look_up(corpus.index, " ".join(phrases).split()), offsets_of(lengths))
 
 
 def _known(phrases: Ragged) -> NDArray[np.bool_]:
@@ -75,8 +75,8 @@ def _known(phrases: Ragged) -> NDArray[np.bool_]:
 def _word_probabilities(lexicon: Lexicon, source: WordCorpus, target: WordCorpus) -> sparse.csr_array:
     """p(target word | source word), from the entries without n-grams. The last row and column are no word."""
 
-    def ids(phrases: list[str], corpus: WordCorpus) -> NDArray[np.int64]:
-        return np.array([corpus.index.get(phrase, -1) if phrase else len(corpus.words) for phrase in phrases])
+    def ids(phrases: list[str], corpus: WordCorpus) -> NDArray[np.int32]:
+        return look_up(corpus.index | {"": len(corpus.words)}, phrases)
 
     entries = lexicon.candidates.row_ids()
     rows, columns = (

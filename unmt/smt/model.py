@@ -23,6 +23,7 @@ import numpy as np
 from annotated_types import Ge, Le
 from numpy.typing import ArrayLike, NDArray
 
+from unmt.data.numbering import index_of
 from unmt.errors import UserError
 from unmt.smt.lm import LanguageModel
 from unmt.smt.phrase_table import REORDERING_FEATURES, PhraseTable
@@ -86,11 +87,11 @@ class PhraseModel:
 
     @cached_property
     def source_index(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self.source_words)}
+        return index_of(self.source_words)
 
     @cached_property
     def target_index(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self.target_words)}
+        return index_of(self.target_words)
 
     @cached_property
     def target_lm_ids(self) -> NDArray[np.int32]:

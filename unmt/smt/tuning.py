@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from tqdm import tqdm
 
+from unmt.data.numbering import look_up
 from unmt.data.ragged import Ragged
 from unmt.data.words import WordCorpus
 from unmt.smt.decoder import Search, Translations, decode
@@ -13,7 +14,7 @@ from unmt.smt.model import PhraseModel
 
 
 def _pool(translations: Translations, references: WordCorpus) -> Pool:
-    ids = np.array([references.index.get(word, -1) for word in translations.words], np.int32)
+    ids = look_up(references.index, translations.words)
     hypotheses = Ragged(ids[translations.tokens.values], translations.tokens.offsets)
     owners = np.repeat(np.arange(len(translations)), np.diff(translations.offsets))
     return Pool(owners, translations.features, bleu_statistics(hypotheses, references.sentences, owners))

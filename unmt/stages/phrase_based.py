@@ -150,7 +150,7 @@ class SupervisedModels(PhraseStage):
     seed: int
 
     name = "smt"
-    version = 2
+    version = 3
 
     @property
     def supervision(self) -> str:

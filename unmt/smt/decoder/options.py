@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from unmt.data.numbering import look_up
 from unmt.data.ragged import Ragged, offsets_of
 from unmt.data.words import WordCorpus, is_literal
 from unmt.smt.model import MAX_DISTORTION_LIMIT, UNKNOWN_WORD_SCORE, PhraseModel
@@ -31,11 +32,10 @@ class WordMap:
 
     @classmethod
     def between(cls, corpus: WordCorpus, model: PhraseModel) -> "WordMap":
-        sources = np.array([model.source_index.get(word, -1) for word in corpus.words], np.int32)
-        copies = np.array([model.target_index.get(word, -1) for word in corpus.words], np.int32)
+        sources, copies = look_up(model.source_index, corpus.words), look_up(model.target_index, corpus.words)
         new = np.flatnonzero(copies < 0)
         copies[new] = len(model.target_words) + np.arange(len(new))
-        added = [corpus.words[i] for i in new]
+        added = [corpus.words[i] for i in new.tolist()]
         lm_ids = np.concatenate([model.target_lm_ids, model.lm.ids(added)])
         return cls([*model.target_words, *added], sources, copies, lm_ids)
 

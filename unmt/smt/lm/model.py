@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from unmt.data.numbering import index_of, look_up
 from unmt.data.ragged import Ragged, load_array
 from unmt.smt.lm.lookup import Automaton, score_rows
 
@@ -42,11 +43,10 @@ class LanguageModel:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self.words)}
+        return index_of(self.words)
 
     def ids(self, words: Iterable[str]) -> NDArray[np.int32]:
-        index, unknown = self.index, self.unknown
-        return np.fromiter((index.get(word, unknown) for word in words), np.int32)
+        return look_up(self.index, words, self.unknown)
 
     def score_ids(self, rows: Ragged, bounded: bool = True) -> NDArray[np.float64]:
         """The natural log probability of each row of ids.
