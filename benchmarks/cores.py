@@ -29,7 +29,7 @@ from unmt.smt.supervised import SupervisedSettings, train_supervised
 from unmt.smt.unsupervised import RefinementSettings
 from unmt.threads import thread_map
 
-ROUNDS = 2
+ROUNDS = 3
 CONTROL = "Control: two unrelated Python loops"
 
 Work = tuple[str, Callable[[], str]]  # its name, and what does it and gives a digest of the result

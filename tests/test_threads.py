@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from unmt.errors import UserError
 from unmt.processes import process_map
-from unmt.threads import single_threaded_blas, thread_map
+from unmt.threads import own_cores, single_threaded_blas, thread_map, together
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +44,13 @@ def test_an_error_ends_a_task_that_would_go_on_spreading_work():
     with pytest.raises(ValueError, match="x"):
         list(thread_map(task, [True, False]))
     assert 0 < len(done) < 200_000
+
+
+def test_tasks_share_the_cores_unless_one_may_be_alone(monkeypatch):
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 8)
+    assert together(own_cores, own_cores) == [4, 4]
+    assert together(lambda: together(own_cores, own_cores), own_cores) == [[2, 2], 4]
+    assert together(own_cores) == list(thread_map(lambda _: own_cores(), iter("a"), most=2)) == [8]
 
 
 def test_blas_gets_its_threads_back_when_the_last_user_leaves():

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
+from operator import call
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -14,8 +15,17 @@ Result = TypeVar("Result")
 
 AHEAD = 4  # tasks under way for each worker
 
-_thread = threading.local()  # `unwanted`: events that are set once nobody waits for this thread's work
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
+
+
+class _Caller(threading.local):
+    """What a thread knows of the `thread_map` that it works for, and of those above that."""
+
+    unwanted: tuple[threading.Event, ...] = ()  # each is set once nobody waits for the work
+    threads = 1  # that are sure to be at work beside each other
+
+
+_caller = _Caller()
 
 
 def cores() -> int:
@@ -23,6 +33,11 @@ def cores() -> int:
     import numba  # here, as it is slow to import
 
     return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+def own_cores() -> int:
+    """This thread's share of them, for work that costs more the more parts it is cut into."""
+    return -(-cores() // _caller.threads)
 
 
 def blocks(count: int, size: int) -> list[tuple[int, int]]:
@@ -37,7 +52,7 @@ def map_ahead(
     pending: deque[Future[Result]] = deque()
     try:
         for task in zip(*arguments, strict=False):
-            if any(event.is_set() for event in getattr(_thread, "unwanted", ())):
+            if any(event.is_set() for event in _caller.unwanted):
                 raise CancelledError
             pending.append(pool.submit(function, *task))
             if len(pending) > ahead:
@@ -57,15 +72,22 @@ def thread_map(
     After an error or Ctrl-C, a task that spreads work of its own ends when it next hands some out.
     """
     threads = 1 if most == 1 else min(cores(), most or cores())  # one needs no Numba
-    if threads == 1 or (isinstance(arguments[0], Sized) and len(arguments[0]) == 1):
+    tasks = len(arguments[0]) if isinstance(arguments[0], Sized) else None
+    if threads == 1 or tasks == 1:
         yield from map(function, *arguments)
         return
-    unwanted = [*getattr(_thread, "unwanted", ()), threading.Event()]
-    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_thread, "unwanted", unwanted)) as pool:
+    unwanted = threading.Event()
+    known = {"unwanted": (*_caller.unwanted, unwanted), "threads": _caller.threads * min(threads, tasks or 1)}
+    with ThreadPoolExecutor(threads, initializer=lambda: vars(_caller).update(known)) as pool:
         try:
             yield from map_ahead(pool, threads if most else AHEAD * threads, function, *arguments)
         finally:
-            unwanted[-1].set()
+            unwanted.set()
+
+
+def together(*works: Callable[[], Any]) -> list[Any]:
+    """The results of unlike pieces of work. What one leaves idle, the next can use."""
+    return list(thread_map(call, works))
 
 
 @cache

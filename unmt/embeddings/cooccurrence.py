@@ -15,6 +15,7 @@ from annotated_types import Ge
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from unmt.data.ragged import Ragged
 from unmt.data.words import WordCorpus, is_literal
 from unmt.embeddings import spelling
 from unmt.embeddings.contexts import Contexts
@@ -30,7 +31,7 @@ from unmt.embeddings.stems import RELIABLE, find_stems
 from unmt.embeddings.transport import Floats, balance
 from unmt.errors import UserError
 from unmt.options import Count, Natural
-from unmt.threads import single_threaded_blas, thread_map
+from unmt.threads import single_threaded_blas, thread_map, together
 
 _FEWEST_STEMS = 30
 _FREQUENCY_WEIGHT = 0.015  # cosine lost for each factor of e between two frequencies
@@ -129,7 +130,29 @@ def _candidates(
     stems: list[Phrases], vectors: list[Matrix], frequencies: list[Floats], known: csr_array, device: Device
 ) -> tuple[NDArray[np.int64], Floats]:
     """The pairs of stems [2, pairs] that are near in the space or in spelling or are seeds, and how alike."""
-    found, radii = [_look_alikes(stems[0], stems[1]), np.stack(known.nonzero())], []
+    (alike_pairs, letters, literal), (found, radii) = together(
+        lambda: _spellings(stems), lambda: _nearest(stems, vectors, device)
+    )
+    found = np.hstack([alike_pairs, np.stack(known.nonzero()), found])
+    shape = len(vectors[0]), len(vectors[1])
+    pairs = np.stack(np.unravel_index(np.unique(np.ravel_multi_index(tuple(found), shape)), shape))
+    i, j = pairs = pairs[:, ~literal[0][pairs[0]] & ~literal[1][pairs[1]]]
+
+    alike, cosines = together(
+        lambda: spelling.kinship(letters[0], letters[1], i, j),
+        lambda: paired_products(vectors[0], vectors[1], pairs),
+    )
+    alike *= (stems[0].widths[i] == 1) & (stems[1].widths[j] == 1)
+    csls = cosines - (radii[0][i] + radii[1][j]) / 2
+    similarities = csls + _SPELLING * alike - _FREQUENCY_WEIGHT * abs(frequencies[0][i] - frequencies[1][j])
+    return pairs, similarities + _SEED * known[i, j]
+
+
+def _nearest(
+    stems: list[Phrases], vectors: list[Matrix], device: Device
+) -> tuple[NDArray[np.int64], list[Matrix]]:
+    """[2, pairs] of each stem with its neighbours, and for each language how near those are on average."""
+    found, radii = [], []
     for side in (0, 1):
         words = int((stems[1 - side].widths == 1).sum())
         nearest = exact_search(vectors[side], vectors[1 - side][:words], NEIGHBOURHOOD, device)
@@ -141,16 +164,13 @@ def _candidates(
             )
         queries = np.repeat(np.arange(len(indices)), indices.shape[1])
         found.append(np.stack([indices.ravel(), queries] if side else [queries, indices.ravel()]))
-    shape = len(vectors[0]), len(vectors[1])
-    pairs = np.stack(np.unravel_index(np.unique(np.ravel_multi_index(tuple(np.hstack(found)), shape)), shape))
-    literal = [np.array([any(map(is_literal, name.split())) for name in s.names]) for s in stems]
-    i, j = pairs = pairs[:, ~literal[0][pairs[0]] & ~literal[1][pairs[1]]]
+    return np.hstack(found), radii
 
-    alike = spelling.kinship(spelling.letters(stems[0].names), spelling.letters(stems[1].names), i, j)
-    alike *= (stems[0].widths[i] == 1) & (stems[1].widths[j] == 1)
-    csls = paired_products(vectors[0], vectors[1], pairs) - (radii[0][i] + radii[1][j]) / 2
-    similarities = csls + _SPELLING * alike - _FREQUENCY_WEIGHT * abs(frequencies[0][i] - frequencies[1][j])
-    return pairs, similarities + _SEED * known[i, j]
+
+def _spellings(stems: list[Phrases]) -> tuple[NDArray[np.int64], list[Ragged], list[NDArray[np.bool_]]]:
+    """The look-alikes, and for each language the stems' letters and which hold a number or an address."""
+    literal = [np.array([any(map(is_literal, name.split())) for name in side.names]) for side in stems]
+    return _look_alikes(stems[0], stems[1]), [spelling.letters(side.names) for side in stems], literal
 
 
 def _look_alikes(a: Phrases, b: Phrases, letters: int = 4, most: int = 10) -> NDArray[np.int64]:

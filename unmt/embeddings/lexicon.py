@@ -59,7 +59,8 @@ class Lexicon:
     def log_normalizers(self) -> NDArray[np.float32]:
         """For each source, the log of its softmax's denominator; -inf where it has no candidates."""
         totals = np.full(len(self.sources), -np.inf, np.float32)
-        np.logaddexp.at(totals, self.candidates.row_ids(), self.scores)
+        rows = np.flatnonzero(self.candidates.lengths)
+        totals[rows] = np.logaddexp.reduceat(self.scores, self.candidates.offsets[rows])
         return totals
 
     @property

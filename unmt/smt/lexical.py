@@ -11,6 +11,9 @@ from scipy.sparse import csr_array
 
 from unmt.data.ragged import Ragged
 from unmt.smt.symmetrization import AlignedText
+from unmt.threads import blocks, thread_map
+
+BLOCK = 1 << 16  # phrase pairs in a task
 
 
 def link_counts(text: AlignedText, source_words: int, target_words: int) -> csr_array:
@@ -67,5 +70,11 @@ def lexical_weights(
     empty = np.maximum(table[[-1]].toarray()[0], floor)
     weights = np.empty(len(given), np.float32)
     arrays = table.indptr.astype(np.int64), table.indices.astype(np.int64), table.data
-    _weigh(given.values, given.offsets, produced.values, produced.offsets, *arrays, empty, weights)
+
+    def weigh(ends: tuple[int, int]) -> None:
+        rows = slice(ends[0], ends[1] + 1)
+        phrases = given.values, given.offsets[rows], produced.values, produced.offsets[rows]
+        _weigh(*phrases, *arrays, empty, weights[slice(*ends)])
+
+    list(thread_map(weigh, blocks(len(given), BLOCK)))
     return weights

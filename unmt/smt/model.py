@@ -14,7 +14,7 @@ A translation's score is `features @ weights`. The groups of that vector, in ord
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +27,7 @@ from unmt.data.numbering import index_of
 from unmt.errors import UserError
 from unmt.smt.lm import LanguageModel
 from unmt.smt.phrase_table import REORDERING_FEATURES, PhraseTable
+from unmt.threads import together
 
 UNKNOWN_WORD_SCORE = -100.0
 MAX_DISTORTION_LIMIT = 60  # the search holds the words covered beyond the first gap in one 64-bit integer
@@ -129,11 +130,10 @@ def save_models(models: Mapping[str, PhraseModel], folder: Path) -> None:
     lms = list({id(model.lm): model.lm for model in models.values()}.values())
     word_lists = [lm.words for lm in lms]  # these travel with their language models
     entries = {}
-    for number, (name, model) in enumerate(models.items()):
+    for name, model in models.items():
         for words in (model.source_words, model.target_words):
             if words not in word_lists:
                 word_lists.append(words)
-        model.table.save(folder / f"table{number}")
         entries[name] = {
             "source_words": word_lists.index(model.source_words),
             "target_words": word_lists.index(model.target_words),
@@ -141,8 +141,10 @@ def save_models(models: Mapping[str, PhraseModel], folder: Path) -> None:
             "weights": model.named_weights,
             "distortion_limit": int(model.distortion_limit),
         }
-    for number, lm in enumerate(lms):
-        lm.save(folder / f"lm{number}")
+    together(
+        *(partial(lm.save, folder / f"lm{number}") for number, lm in enumerate(lms)),
+        *(partial(model.table.save, folder / f"table{n}") for n, model in enumerate(models.values())),
+    )
     (folder / "words.json").write_bytes(json.dumps(word_lists[len(lms) :], ensure_ascii=False).encode())
     (folder / "phrase_models.json").write_bytes(json.dumps(entries, indent=2).encode())
 
