@@ -13,6 +13,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--accelerator", default="cpu", help="on which the tests of the commands train")
+
+
 @pytest.fixture(params=[True, False], ids=["pre-norm", "post-norm"])
 def model(request):
     """A small random Transformer over 24 pieces whose outputs vary in content and length."""

@@ -13,7 +13,8 @@ TINY = ["model.width=32", "model.feed_forward=32", "model.encoder_layers=1", "mo
 class Commands:
     """Runs the commands in this process, over one cache."""
 
-    def __init__(self, folders):
+    def __init__(self, folders, accelerator):
+        self.accelerator = accelerator
         self.folders, self.cache = folders, folders.mktemp("cache")
 
     def arguments(self, *options, output):
@@ -21,7 +22,7 @@ class Commands:
             "train",
             f"cache_dir={self.cache}",
             f"output_dir={output}",
-            "trainer.accelerator=cpu",
+            f"trainer.accelerator={self.accelerator}",
             *options,
         ]
 
@@ -44,8 +45,8 @@ class Commands:
 
 
 @pytest.fixture(scope="session")
-def unmt(tmp_path_factory):
-    return Commands(tmp_path_factory)
+def unmt(tmp_path_factory, pytestconfig):
+    return Commands(tmp_path_factory, pytestconfig.getoption("accelerator"))
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ def prefix(tmp_path):
 
 def probe(model, prefix, output, *options):
     arguments = [f"model={model}", f"probe.text={prefix}", f"output_dir={output}", "probe.langs=[cs,de]"]
-    main(["evaluate", "task=probe", *arguments, "trainer.accelerator=cpu", *options])
+    main(["evaluate", "task=probe", *arguments, *options])
     return json.loads((output / "metrics.json").read_text())
 
 
