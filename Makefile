@@ -25,6 +25,17 @@ pytest: .venv/test.done
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/test.done: .venv/setup.done
+# gensim has no wheel for Python 3.14 or later, and the C files in its source archive are too old for those. Without
+# them it runs Cython again. The archive lacks the source of fastss, which we do not use.
+.venv/gensim.done: .venv/setup.done
+	rm -rf .venv/gensim
+	$(BIN)/pip download --quiet --constraint constraints.txt --no-deps --no-binary gensim --dest .venv/gensim gensim
+	tar -xzf .venv/gensim/gensim-*.tar.gz -C .venv/gensim --strip-components 1 --exclude '*.c' --exclude '*.cpp'
+	echo 'FastSS = editdist = None' > .venv/gensim/gensim/similarities/fastss.pyx
+	$(BIN)/pip install --quiet --constraint constraints.txt .venv/gensim
+	rm -rf .venv/gensim
+	touch $@
+
+.venv/test.done: .venv/gensim.done
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
 	touch $@

@@ -11,7 +11,6 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import kenlm
 import numpy as np
@@ -24,7 +23,6 @@ from unmt.smt.lm.arpa import LN_10, escape
 from unmt.smt.lm.automaton import list_levels
 from unmt.smt.lm.ngrams import MARKERS, spell
 
-T = TypeVar("T")
 QUERIES = 3_000_000
 
 
@@ -33,7 +31,7 @@ def cpu_time() -> float:
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
-def timed(label: str, work: Callable[[], T]) -> T:
+def timed[T](label: str, work: Callable[[], T]) -> T:
     start = cpu_time()
     result = work()
     print(f"{label}: {cpu_time() - start:.2f} CPU s")

@@ -3,9 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 
 class _BarFriendlyHandler(logging.Handler):
@@ -16,7 +14,7 @@ class _BarFriendlyHandler(logging.Handler):
         tqdm.write(warning + self.format(record), file=sys.stderr)
 
 
-def progress(lines: Iterable[Item], name: str, total: int | None = None) -> Iterable[Item]:
+def progress[Item](lines: Iterable[Item], name: str, total: int | None = None) -> Iterable[Item]:
     """With a bar, on a terminal and once the work has proved slow."""
     return _bar(lines, name, total)
 

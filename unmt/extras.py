@@ -14,7 +14,7 @@ EXTRAS = {
     "optuna": ("hydra_plugins.hydra_optuna_sweeper", "hydra-optuna-sweeper>=1.3,<1.4"),
     "submitit": ("hydra_plugins.hydra_submitit_launcher", "hydra-submitit-launcher>=1.2,<1.4"),
     "tensorboard": ("tensorboard", "tensorboard"),
-    "vectors": ("gensim", "gensim"),
+    "vectors": ("gensim", "gensim @ git+https://github.com/piskvorky/gensim@4.4.0"),
     "wandb": ("wandb", "wandb"),
 }
 

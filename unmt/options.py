@@ -2,7 +2,7 @@
 
 from dataclasses import MISSING, asdict, field, fields, is_dataclass
 from itertools import takewhile
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Le, Lt
 from pydantic import TypeAdapter, ValidationError
@@ -17,7 +17,6 @@ Fraction = Annotated[float, Ge(0), Le(1)]
 Probability = Annotated[float, Ge(0), Lt(1)]
 
 Overrides = dict[str, Any]  # some of a dataclass's fields; None leaves the choice to the recipe
-Settings = TypeVar("Settings")
 
 
 def defaults(kind: Any) -> dict[str, Any]:
@@ -40,7 +39,7 @@ def planned_overrides_of(kind: type) -> Any:
     return field(default_factory=lambda: dict.fromkeys(defaults(kind)))
 
 
-def choose(kind: type[Settings], name: str, given: Overrides, **planned: Any) -> Settings:
+def choose[Settings](kind: type[Settings], name: str, given: Overrides, **planned: Any) -> Settings:
     """Checked settings from the user's values, with the planned ones wherever the user gave none."""
     values = planned | {key: value for key, value in given.items() if value is not None}
     try:

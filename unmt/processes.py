@@ -14,27 +14,17 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from functools import lru_cache
 from itertools import chain, islice, repeat
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from unmt.errors import UserError
 from unmt.threads import AHEAD, cores, map_ahead
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-BATCH = 4000  # sentences in a task
 FEW = 8  # tasks that are done sooner than workers start
 MOST_WORKERS = 16  # one process cannot feed more
 
 
-def batches(items: Iterable[Item], size: int | None = None) -> Iterator[list[Item]]:
-    items = iter(items)
-    while batch := list(islice(items, size or BATCH)):
-        yield batch
-
-
-def process_map(function: Callable[[Item], Result], tasks: Iterable[Item]) -> Iterator[Result]:
+def process_map[Item, Result](function: Callable[[Item], Result], tasks: Iterable[Item]) -> Iterator[Result]:
     """Each worker keeps one copy of `function` for all its tasks, with whatever that has cached."""
     tasks = iter(tasks)
     first = list(islice(tasks, FEW + 1))

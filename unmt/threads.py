@@ -7,11 +7,9 @@ from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecu
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from operator import call
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-Result = TypeVar("Result")
 
 AHEAD = 4  # tasks under way for each worker
 
@@ -45,7 +43,7 @@ def blocks(count: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def map_ahead(
+def map_ahead[Result](
     pool: Executor, ahead: int, function: Callable[..., Result], *arguments: Iterable
 ) -> Iterator[Result]:
     """`pool.map`, but only so many tasks ahead of the reader, so that neither input nor results pile up."""
@@ -64,7 +62,7 @@ def map_ahead(
             future.cancel()
 
 
-def thread_map(
+def thread_map[Result](
     function: Callable[..., Result], *arguments: Iterable, most: int | None = None
 ) -> Iterator[Result]:
     """With a thread for each core, or for `most` of them, which then read no further ahead than that.

@@ -1,11 +1,11 @@
 import zlib
 from collections import Counter
+from itertools import batched
 
 import pytest
 
 from unmt.corpora.monolingual import HeldOut, evenly, training_sentences
 from unmt.data.text import as_block, lines_of
-from unmt.processes import batches
 
 
 def test_paragraphs_are_split_and_test_sentences_left_out():
@@ -22,12 +22,12 @@ def test_held_out_sentences_do_not_depend_on_the_order():
     lowest = sorted({line.encode() for line in text}, key=zlib.crc32)[:450]
     for lines, size in (text, 30_000), (text[::-1], 700):
         held_out = HeldOut()
-        for block in batches(lines, size):
+        for block in batched(lines, size):
             held_out.see(as_block(block))
         assert held_out.choose("a") == lowest
 
 
 @pytest.mark.parametrize(("size", "expected"), [(3, "0 4 7"), (10, "0 1 2 3 4 5 6 7 8 9"), (1, "0")])
 def test_a_sample_is_spread_over_all_blocks(size, expected):
-    blocks = map(as_block, batches("0123456789", 3))
+    blocks = map(as_block, batched("0123456789", 3))
     assert lines_of(b"".join(evenly(blocks, 10, size))) == expected.split()

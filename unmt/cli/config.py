@@ -4,6 +4,7 @@ A YAML file in `conf/` includes `/options/MODULE/Class`, a dataclass. The option
 class's fields, so each default is written once.
 """
 
+import argparse
 import os
 import re
 import sys
@@ -78,6 +79,8 @@ def run(name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str])
         overrides.insert(overrides.index("hydra/sweeper=optuna"), "hydra.sweeper.direction=maximize")
     sys.argv = [f"unmt {name}", *overrides]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise, so that we can say it in one line
+    # From Python 3.14 argparse checks each help text, and refuses one that Hydra 1.3 makes only on demand.
+    argparse.ArgumentParser._check_help = lambda parser, action: None  # type: ignore[attr-defined]
     try:
         lead(hydra.main(str(files("unmt.conf")), name, version_base="1.3")(task))
     except (HydraException, MissingConfigException, OmegaConfBaseException) as error:

@@ -3,9 +3,6 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def usable_rows(rows: Iterable[tuple[bytes, ...]], dropped: Counter[str]) -> Iterator[list[str]]:
@@ -23,7 +20,7 @@ def usable_rows(rows: Iterable[tuple[bytes, ...]], dropped: Counter[str]) -> Ite
             yield lines
 
 
-def sample(items: Iterable[Item], total: int, size: int, seed: int) -> Iterator[Item]:
+def sample[Item](items: Iterable[Item], total: int, size: int, seed: int) -> Iterator[Item]:
     """Exactly `size` of the `total` items, or all, in their order. Every subset is as likely as any other."""
     draw = random.Random(seed).random
     for left, item in zip(range(total, 0, -1), items, strict=True):

@@ -4,6 +4,7 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from unmt.data.ragged import Ragged
 from unmt.data.words import UNSPACED_CHARACTER
-from unmt.processes import batches
 
 UNKNOWN, START, END, MASK = SPECIALS = range(4)
 TAG = START  # marks a source as synthetic; no other source has it
 POSITIONS = 256  # pieces that a model takes in one sequence
 MAX_PIECES = 120  # per sentence, so that a pair, or a translation twice as long, fits in POSITIONS
+BATCH = 4000  # sentences that are encoded at a time
 FILE = "subwords.model"
 _SPACE = "\u2581"  # how SentencePiece writes a space
 _ESCAPED = "\x01"  # stands in for a real one in the text, where no control character is left
@@ -125,7 +126,7 @@ class SentencePieces(Subwords):
         return text.replace(_ESCAPED, _SPACE)
 
     def _encode(self, sentences: Iterator[str]) -> Iterator[list[int]]:
-        for block in batches(sentences):
+        for block in batched(sentences, BATCH):
             yield from self._processor.encode([line.replace(_SPACE, _ESCAPED) for line in block])
 
     def decode(self, sentences: Ragged) -> list[str]:

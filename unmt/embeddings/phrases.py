@@ -94,7 +94,7 @@ def length_ratio(source: WordCorpus, target: WordCorpus) -> float:
 
     def entropy(corpus: WordCorpus) -> float:
         shares = corpus.counts[corpus.counts > 0] / corpus.counts.sum()
-        return max(-shares @ np.log(shares), 1.0)
+        return max(float(-shares @ np.log(shares)), 1.0)
 
     def mean_length(corpus: WordCorpus) -> float:
         return len(corpus.sentences.values) / len(corpus.sentences)

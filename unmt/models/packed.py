@@ -29,7 +29,7 @@ class Packed:
         """`languages` is one number or one per token. Positions count from each row's start unless given."""
         size = len(rows.values)
         total = size + -size % ROUND_TO
-        mask = np.arange(max(rows.lengths.max(), -(-total // len(rows)))) < rows.lengths[:, None]
+        mask = np.arange(max(int(rows.lengths.max()), -(-total // len(rows)))) < rows.lengths[:, None]
         columns = np.zeros((4, total), np.int64)
         columns[0, :size] = rows.values
         columns[1, :size] = rows.positions() if positions is None else positions

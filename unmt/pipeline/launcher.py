@@ -15,7 +15,6 @@ from contextlib import suppress
 from datetime import timedelta
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
-from typing import TypeVar
 
 from unmt.errors import UserError, first_line
 from unmt.hardware import launched_rank, launched_ranks
@@ -26,12 +25,11 @@ KEEPALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}  # a los
 GREETING_SECONDS = 10  # for a caller to show that it is a rank
 LOOPBACK = "127.0.0.1"
 
-Result = TypeVar("Result")
 
 workers: list[Connection] = []  # to the ranks, while this process leads them
 
 
-def lead(job: Callable[[], Result]) -> Result | None:
+def lead[Result](job: Callable[[], Result]) -> Result | None:
     """Run `job` on rank 0, with the other ranks at its service. With no launcher, just run it."""
     rank = launched_rank()
     if rank is None or workers:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from unmt import interruption
 from unmt.errors import UserError
@@ -26,8 +26,6 @@ PRELOADED = ["pytorch_lightning", "torch._dynamo", "numba", "scipy.sparse"]
 EXIT_SECONDS = 5  # before a rank that should have ended is killed
 
 log = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
 
 
 class Ranks:
@@ -55,7 +53,7 @@ class Ranks:
             self._end(self._connections)
             raise _died()
 
-    def run(self, work: Callable[[], Result]) -> Result:
+    def run[Result](self, work: Callable[[], Result]) -> Result:
         """Call `work`, which must pickle, on every rank. Returns rank 0's result."""
         hardware = self.hardware.resolved()
         if hardware.ranks == 1:

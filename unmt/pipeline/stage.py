@@ -4,12 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from unmt.journal import Journal
 
 Facts = dict[str, Any]  # what a stage reports, as JSON; "warnings" are repeated whenever it is reused
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Workspace:
     folder_of: Callable[["Stage | Path"], Path]  # a stage's output; a path stands for itself
     distribute: Callable[[Callable[["Workspace"], Any]], Any] | None = None
 
-    def on_every_rank(self, task: Callable[["Workspace"], Result]) -> Result:
+    def on_every_rank[Result](self, task: Callable[["Workspace"], Result]) -> Result:
         """Run a method of the stage on each of the job's ranks, and return rank 0's result."""
         return self.distribute(task) if self.distribute else task(self)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import permutations
-from typing import TypeVar
 
 from unmt.corpora.files import Files, aligned_rows
 from unmt.data.orthography import Orthography
@@ -26,8 +25,6 @@ from unmt.stages.text import Monolingual, Words
 from unmt.threads import thread_map
 from unmt.translators import folder
 from unmt.translators.phrase_based import PhraseBasedTranslator
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -169,6 +166,6 @@ class SupervisedModels(PhraseStage):
         return {"dropped": {"over-long pairs": len(pairs[0].sentences) - len(usable)}}
 
 
-def _both(items: Iterable[Item]) -> tuple[Item, Item]:
+def _both[Item](items: Iterable[Item]) -> tuple[Item, Item]:
     first, second = items
     return first, second

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,12 +13,12 @@ from unmt.console import block_progress
 from unmt.data.piece_encoder import PieceEncoder
 from unmt.data.ragged import Ragged
 from unmt.data.ragged_writer import ragged_writer
-from unmt.data.subwords import END, MAX_PIECES, Subwords
+from unmt.data.subwords import BATCH, END, MAX_PIECES, Subwords
 from unmt.data.text import as_block, read_lines
 from unmt.data.vocabulary import Vocabulary
 from unmt.errors import UserError
 from unmt.pipeline.stage import Facts, Stage, Workspace
-from unmt.processes import batches, process_map
+from unmt.processes import process_map
 from unmt.smt.alignment import align
 from unmt.smt.lexical import conditional, link_counts
 from unmt.stages.pairs import PairedText
@@ -109,7 +109,7 @@ class PairStage(Stage):
             ragged_writer(work.output / "sources") as first,
             ragged_writer(work.output / "targets") as second,
         ):
-            for block in batches(zip(sources, targets, strict=True)):
+            for block in batched(zip(sources, targets, strict=True), BATCH):
                 left, right = map(vocabulary.encode, zip(*block, strict=True), (self.src, self.tgt))
                 usable = np.flatnonzero(np.maximum(left.lengths, right.lengths) <= MAX_PIECES)
                 first(left.take(usable))

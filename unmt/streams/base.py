@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pytorch_lightning as pl
@@ -16,8 +16,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from unmt.data.batching import BatchSampler
 from unmt.data.ragged import Ragged
-
-BatchType = TypeVar("BatchType")
 
 
 class Shard(NamedTuple):
@@ -39,12 +37,12 @@ class Pairs:
     objective: str = "parallel"  # or synthetic
 
 
-class Update(Generic[BatchType]):
+class Update[BatchType]:
     def __init__(self, step: int, batches: list[BatchType]) -> None:
         self.step, self.batches = step, batches
 
 
-class Stream(ABC, Generic[BatchType]):
+class Stream[BatchType](ABC):
     """Holds paths until first used, so that it passes to other processes without the corpora."""
 
     def __init__(self, tokens: int, seed: int) -> None:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pytorch_lightning as pl
@@ -14,12 +14,10 @@ from torch import Tensor, nn
 
 from unmt.errors import UserError
 from unmt.models.muon import Muon
-from unmt.streams.base import BatchType, Shard, Update
+from unmt.streams.base import Shard, Update
 from unmt.systems.optimization import Optimization
 
 MAX_SKIPPED, WINDOW = 10, 100  # so many non-finite updates among the last so many stop a run
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +38,7 @@ class Validation:
     samples: list[dict[str, str]] = field(default_factory=list)
 
 
-class System(pl.LightningModule, Generic[BatchType]):
+class System[BatchType](pl.LightningModule):
     model: nn.Module  # what is selected and stored; a checkpoint also has the system's other modules
 
     def __init__(self, model: nn.Module, optimization: Optimization, seed: int) -> None:
@@ -63,14 +61,14 @@ class System(pl.LightningModule, Generic[BatchType]):
     def shard(self) -> Shard:
         return Shard(self.trainer.global_rank, self.trainer.world_size)
 
-    def gather(self, value: Result) -> list[Result]:
+    def gather[Result](self, value: Result) -> list[Result]:
         """Every rank's value, in rank order."""
         values = [value] * self.shard.ranks
         if len(values) > 1:
             torch.distributed.all_gather_object(values, value)
         return values
 
-    def map_sharded(
+    def map_sharded[Item, Result](
         self, function: Callable[[list[Item]], list[Result]], items: Sequence[Item]
     ) -> list[Result]:
         """`function(items)`, with each rank doing its share and no padding."""

@@ -84,7 +84,7 @@ def convert(
     for tied in (spec.decoder.embeddings, spec.decoder.projection):
         tied.weight = weights[f"{embeddings}.tokens.weight"][kept]
     spec.decoder.projection.bias = np.where(allowed, weights["output_bias"], NEVER)[kept]
-    spec.register_target_vocabulary([pieces[piece] for piece in kept])
+    spec.register_target_vocabulary([pieces[piece] for piece in kept.tolist()])
 
     spec.validate()
     spec.optimize(quantization)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -34,8 +33,7 @@ def _threads() -> int:
     """OMP_NUM_THREADS, or else the cores that this process may run on."""
     if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         return max(1, int(given))
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, MOST_THREADS)
+    return min(os.process_cpu_count() or 1, MOST_THREADS)
 
 
 @contextmanager

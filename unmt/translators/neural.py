@@ -138,4 +138,4 @@ class NeuralTranslator(Translator):
     def cross_entropy(self, pairs: Sequence[tuple[str, str]], src: str, tgt: str) -> tuple[float, int]:
         """The total in nats over the targets of the pairs that are short enough, and their number of tokens."""
         scores, tokens = self.log_probabilities(pairs, src, tgt)
-        return -scores[np.isfinite(scores)].sum(), tokens[np.isfinite(scores)].sum()
+        return -float(scores[np.isfinite(scores)].sum()), int(tokens[np.isfinite(scores)].sum())

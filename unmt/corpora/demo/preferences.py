@@ -9,7 +9,7 @@ from bisect import bisect
 from collections.abc import Iterable
 from itertools import accumulate
 from random import Random
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from unmt.corpora.demo.vocabulary import (
     ADJECTIVES,
@@ -22,7 +22,6 @@ from unmt.corpora.demo.vocabulary import (
     Word,
 )
 
-T = TypeVar("T")
 NOUNS = BEINGS | THINGS | PLACES
 MOTION = ("go", "run", "drive")  # their place is a goal
 
@@ -65,7 +64,7 @@ drive | adult | | city village factory office lake | quickly slowly
 """
 
 
-class Zipf(Generic[T]):
+class Zipf[T]:
     """Draws the item of rank r with probability proportional to r ** -exponent."""
 
     def __init__(self, items: Iterable[T], exponent: float = 1.0) -> None:
@@ -87,7 +86,7 @@ class Activity(NamedTuple):
     modals: Zipf[Word]
 
 
-def _liked_by(owner: str, items: Iterable[T], exponent: float = 1.0) -> Zipf[T]:
+def _liked_by[T](owner: str, items: Iterable[T], exponent: float = 1.0) -> Zipf[T]:
     rng = Random(owner)
     return Zipf(sorted(items, key=lambda _: rng.random()), exponent)
 

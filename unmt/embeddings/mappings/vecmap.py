@@ -84,7 +84,7 @@ def _self_learn(
     while True:
         near_x = exact_search(x @ mapping, y, NEIGHBOURHOOD, device).scores
         near_y = exact_search(y, x @ mapping, NEIGHBOURHOOD, device).scores
-        objective = (near_x[:, 0].mean() + near_y[:, 0].mean()) / 2
+        objective = float(near_x[:, 0].mean() + near_y[:, 0].mean()) / 2
         best, waited = (objective, 0) if objective > best + PROGRESS else (best, waited + STEPS)
         if waited >= patience:
             return mapping
@@ -130,7 +130,7 @@ def reweight(x: Matrix, y: Matrix) -> Maps:
     )
 
 
-def _whitening(x: Matrix) -> tuple[Matrix, Matrix]:
+def _whitening(x: Matrix) -> tuple[NDArray, NDArray]:
     """The matrix that whitens x, and its inverse."""
     variances, axes = np.linalg.eigh(x.T @ x)
     spreads = np.sqrt(np.maximum(variances, 1e-6 * len(x)))  # fewer words than dimensions leave zeros

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from unmt.journal import Entry
 
 MOST_POINTS = 150  # of a curve; a longer one is averaged in as many runs
 
-Value = TypeVar("Value")
 Curve = Sequence[Sequence[float]]  # (step, value)
 Curves = Mapping[str, Curve]  # by `measure/series`, as in a journal
 
@@ -41,7 +40,7 @@ def curves_of(entries: Iterable[Entry]) -> Curves:
     }
 
 
-def by_measure(values: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
+def by_measure[Value](values: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
     """`measure/series` as two levels, with the measures in the glossary's order and the series sorted."""
     grouped: dict[str, dict[str, Value]] = {name: {} for name in MEASURES}
     for key, value in sorted(values.items()):

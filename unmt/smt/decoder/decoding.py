@@ -88,7 +88,7 @@ def _decode_batch(
 ) -> Translations:
     options = collect_options(model, words, sentences, search.table_limit, keep_literals)
     lengths, arcs = sentences.lengths, 1 if nbest == 1 else NBEST_ARCS
-    lattice = Lattice.allocate(lengths.max(initial=0), search.beam, arcs, model.distortion_limit)
+    lattice = Lattice.allocate(int(lengths.max(initial=0)), search.beam, arcs, model.distortion_limit)
     run = partial(search_sentences, options, model.lm.automaton, _rules(model, search), lattice)
     best = np.zeros(len(sentences.values), ARC)  # a step that is left unwritten has a `stop` of 0
     empty_score = model.weight("lm") * model.lm.score([[]])[0]
