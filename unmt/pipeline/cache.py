@@ -19,12 +19,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from unmt.atomic import sync
 from unmt.journal import Journal
 from unmt.pipeline.disk import check_arrays, exclusively, writing_to
 from unmt.pipeline.entry import Entry
 from unmt.pipeline.ranks import Ranks
 from unmt.pipeline.stage import Facts, Stage, Workspace, describe, graph
-from unmt.threads import thread_map
+from unmt.threads import thread_map, together
 
 QUIET_SECONDS = 5  # a stage that takes longer says that it has started
 
@@ -135,7 +136,8 @@ class Cache:
             notice.cancel()
         check_arrays(entry.output)
         seconds = time.monotonic() - started
-        record = {"digest": digest_of(entry.output), "seconds": seconds, "facts": facts or {}}
+        _, digest = together(partial(sync, entry.output), partial(digest_of, entry.output))
+        record = {"digest": digest, "seconds": seconds, "facts": facts or {}}
         entry.finish(record)
         return json.loads(json.dumps(record))  # as a job that reuses the stage will read it
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from unmt.atomic import partial_of, replacing, sync
+from unmt.atomic import partial_of, replacing
 from unmt.errors import UserError
 from unmt.journal import Journal
 
@@ -79,10 +79,9 @@ class Entry:
         self.scratch.mkdir(exist_ok=True)
 
     def finish(self, record: dict[str, Any]) -> None:
-        """The output reaches the disk before the manifest does."""
+        """Once the output is on the disk."""
         files = sorted(path for path in self.output.rglob("*") if path.is_file())
         sizes = {path.relative_to(self.output).as_posix(): path.stat().st_size for path in files}
-        sync(self.output)
         with replacing(self.manifest) as file:
             file.write(json.dumps(record | {"files": sizes}, indent=2).encode())
 

@@ -81,6 +81,8 @@ def _extend(
     def number(ends: NDArray[np.int32], occurrences: NDArray[np.int32], first: int) -> None:
         rows[ends] = np.repeat(np.arange(first, first + len(occurrences), dtype=np.int32), occurrences)
 
-    ends, *columns = zip(*thread_map(extend, parts), strict=True)
+    # The last part, of the sentences' starts, is large: done last, it would keep the other cores waiting.
+    last, *others = thread_map(extend, [parts[-1], *parts[:-1]])
+    ends, *columns = zip(*others, last, strict=True)
     list(thread_map(number, ends, columns[-1], offsets_of(list(map(len, columns[-1])))))
     return list(ends), Counts(*thread_map(np.concatenate, columns))

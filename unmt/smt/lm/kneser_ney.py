@@ -17,7 +17,7 @@ from unmt.smt.lm.automaton import compile_levels
 from unmt.smt.lm.counting import PART, Counts, count_ngrams
 from unmt.smt.lm.model import LanguageModel
 from unmt.smt.lm.ngrams import START, Level
-from unmt.threads import thread_map
+from unmt.threads import thread_map, together
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 
@@ -50,11 +50,22 @@ def _estimate_levels(corpus: WordCorpus, thresholds: Sequence[int]) -> list[Leve
         else:
             probs[size + START] = 1
         survivors = np.flatnonzero(kept)
-        contexts, words = rows[counts.contexts[survivors]], counts.words[survivors]
-        log_probs = np.log(probs[survivors])
-        levels.append(Level(contexts, word_ids[words], log_probs, np.zeros(len(words), np.float32)))
-        rows = np.cumsum(kept, dtype=np.int32) - 1  # where each kept n-gram is after pruning
+        level, rows = _prune(counts, probs, kept, survivors, rows, word_ids)
+        levels.append(level)
     return levels
+
+
+def _prune(
+    counts: Counts, probs: NDArray, kept: NDArray, survivors: NDArray, rows_below: NDArray, word_ids: NDArray
+) -> tuple[Level, NDArray[np.int32]]:
+    """The kept n-grams, as yet without back-off weights, and the row that each of `counts` has among them."""
+    rows, contexts, words, log_probs = together(
+        lambda: np.cumsum(kept, dtype=np.int32) - 1,
+        lambda: rows_below[counts.contexts[survivors]],
+        lambda: word_ids[counts.words[survivors]],
+        lambda: np.log(probs[survivors]),
+    )
+    return Level(contexts, words, log_probs, np.zeros(len(words), np.float32)), rows
 
 
 def _adjust_counts(counts: Counts, above: Counts | None) -> NDArray[np.int32]:
