@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import threading
 from itertools import count, islice
 
 import pytest
@@ -28,22 +27,6 @@ def test_results_come_in_order_and_input_is_read_only_a_little_ahead(spread):
 def test_an_error_reaches_the_caller(spread):
     with pytest.raises(ValueError, match="x"):
         list(spread(int, ["1"] * 30 + ["x"]))
-
-
-def test_an_error_ends_a_task_that_would_go_on_spreading_work():
-    started, done = threading.Event(), []
-
-    def task(fails):
-        if fails:
-            started.wait(60)
-            raise ValueError("x")
-        for number in thread_map(int, range(200_000)):
-            started.set()
-            done.append(number)
-
-    with pytest.raises(ValueError, match="x"):
-        list(thread_map(task, [True, False]))
-    assert 0 < len(done) < 200_000
 
 
 def test_tasks_share_the_cores_unless_one_may_be_alone(monkeypatch):

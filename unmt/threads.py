@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from operator import call
@@ -14,16 +14,7 @@ from threadpoolctl import ThreadpoolController
 AHEAD = 4  # tasks under way for each worker
 
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
-
-
-class _Caller(threading.local):
-    """What a thread knows of the `thread_map` that it works for, and of those above that."""
-
-    unwanted: tuple[threading.Event, ...] = ()  # each is set once nobody waits for the work
-    threads = 1  # that are sure to be at work beside each other
-
-
-_caller = _Caller()
+_caller = threading.local()  # `threads`: how many are sure to be at work, by the calls of `thread_map` above
 
 
 def cores() -> int:
@@ -33,9 +24,13 @@ def cores() -> int:
     return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 
+def _at_work() -> int:
+    return getattr(_caller, "threads", 1)
+
+
 def own_cores() -> int:
     """This thread's share of them, for work that costs more the more parts it is cut into."""
-    return -(-cores() // _caller.threads)
+    return -(-cores() // _at_work())
 
 
 def blocks(count: int, size: int) -> list[tuple[int, int]]:
@@ -50,8 +45,6 @@ def map_ahead[Result](
     pending: deque[Future[Result]] = deque()
     try:
         for task in zip(*arguments, strict=False):
-            if any(event.is_set() for event in _caller.unwanted):
-                raise CancelledError
             pending.append(pool.submit(function, *task))
             if len(pending) > ahead:
                 yield pending.popleft().result()
@@ -65,22 +58,15 @@ def map_ahead[Result](
 def thread_map[Result](
     function: Callable[..., Result], *arguments: Iterable, most: int | None = None
 ) -> Iterator[Result]:
-    """With a thread for each core, or for `most` of them, which then read no further ahead than that.
-
-    After an error or Ctrl-C, a task that spreads work of its own ends when it next hands some out.
-    """
+    """With a thread for each core, or for `most` of them, which then read no further ahead than that."""
     threads = 1 if most == 1 else min(cores(), most or cores())  # one needs no Numba
     tasks = len(arguments[0]) if isinstance(arguments[0], Sized) else None
     if threads == 1 or tasks == 1:
         yield from map(function, *arguments)
         return
-    unwanted = threading.Event()
-    known = {"unwanted": (*_caller.unwanted, unwanted), "threads": _caller.threads * min(threads, tasks or 1)}
-    with ThreadPoolExecutor(threads, initializer=lambda: vars(_caller).update(known)) as pool:
-        try:
-            yield from map_ahead(pool, threads if most else AHEAD * threads, function, *arguments)
-        finally:
-            unwanted.set()
+    at_work = _at_work() * min(threads, tasks or 1)
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_caller, "threads", at_work)) as pool:
+        yield from map_ahead(pool, threads if most else AHEAD * threads, function, *arguments)
 
 
 def together(*works: Callable[[], Any]) -> list[Any]:

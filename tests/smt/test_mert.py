@@ -70,3 +70,17 @@ def test_merging_keeps_each_candidate_once():
     rng = np.random.default_rng(0)
     one, other = random_pool(rng, 4, 3), random_pool(rng, 4, 2)
     assert one.merged(other).merged(one).owners.tolist() == np.repeat(np.arange(4), 5).tolist()
+
+
+def test_working_in_blocks_changes_nothing(monkeypatch):
+    def arrays():
+        rng = np.random.default_rng(0)
+        one = random_pool(rng, 7, 3)
+        pool = one.merged(random_pool(rng, 7, 4)).merged(one)
+        return pool.owners, pool.features, pool.statistics, pool.columns
+
+    whole = arrays()
+    monkeypatch.setattr("unmt.smt.mert.BLOCK", 5)
+    monkeypatch.setattr("unmt.smt.mert.SENTENCES", 2)
+    for found, expected in zip(arrays(), whole, strict=True):
+        np.testing.assert_array_equal(found, expected)

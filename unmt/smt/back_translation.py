@@ -1,6 +1,5 @@
 """Synthetic sentence pairs: real sentences of each language beside a model's translations of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +10,9 @@ from unmt.data.words import WordCorpus
 from unmt.smt.decoder import NARROW, decode
 from unmt.smt.model import PhraseModel
 from unmt.smt.real_pairs import RealPairs
-from unmt.threads import blocks, thread_map
+from unmt.threads import blocks
 
-_SENTENCES_PER_STEP = 20_000  # of the progress bar; an interruption waits for those under way
+_SENTENCES_PER_STEP = 20_000  # of the progress bar
 _MOST_REPEATS = 3  # of a real pair, which says more than a synthetic one
 
 
@@ -30,27 +29,12 @@ class SyntheticText:
     real_b: int
 
 
-def _translate(models: Sequence[PhraseModel], corpora: Sequence[WordCorpus]) -> list[list[Ragged]]:
-    """Each corpus's translation, in parts. Two are under way, so one's serial work overlaps the other's search."""
-    steps = [
-        (side, *rows) for side in (0, 1) for rows in blocks(len(corpora[side].sentences), _SENTENCES_PER_STEP)
-    ]
-
-    def translate(step: tuple[int, int, int]) -> Ragged:
-        side, first, last = step
-        sentences = corpora[side].sentences.take(np.arange(first, last))
-        return decode(models[side], WordCorpus(corpora[side].words, sentences), NARROW).tokens
-
-    parts: list[list[Ragged]] = [[], []]
-    total = sum(len(corpus.sentences) for corpus in corpora)
-    with tqdm(total=total, desc="back-translating", unit=" sentences", leave=False, disable=None) as progress:
-        for (side, *_), part in zip(steps, thread_map(translate, steps, most=2), strict=True):
-            parts[side].append(part)
-            progress.update(len(part))
-    return parts
-
-
-def _pairs(model: PhraseModel, corpus: WordCorpus, parts: list[Ragged]) -> tuple[Ragged, Ragged]:
+def _pairs(model: PhraseModel, corpus: WordCorpus, progress: tqdm) -> tuple[Ragged, Ragged]:
+    """The sentences and their translations."""
+    parts = []
+    for ends in blocks(len(corpus.sentences), _SENTENCES_PER_STEP):
+        parts.append(decode(model, corpus.sample(np.arange(*ends)), NARROW).tokens)
+        progress.update(len(parts[-1]))
     output = Ragged.concatenate(parts)
     np.minimum(output.values, len(model.target_words), out=output.values)
     rows = np.flatnonzero(output.lengths)  # a model may delete every word
@@ -62,7 +46,9 @@ def back_translate(
 ) -> SyntheticText:
     """`models` are a -> b and b -> a, and number their words as the corpora do. `real` pairs count for both."""
     total = len(a.sentences) + len(b.sentences)
-    (real_a, made_b), (real_b, made_a) = map(_pairs, models, (a, b), _translate(models, (a, b)))
+    with tqdm(total=total, desc="back-translating", unit=" sentences", leave=False, disable=None) as progress:
+        # One after the other: two models at once would crowd each other out of the processor's cache.
+        (real_a, made_b), (real_b, made_a) = _pairs(models[0], a, progress), _pairs(models[1], b, progress)
     repeated = [real] * min(_MOST_REPEATS, -(-total // len(real[0]))) if real else []
     sides = zip((real_a, made_b), *repeated, (made_a, real_b), strict=True)
     all_a, all_b = map(Ragged.concatenate, sides)

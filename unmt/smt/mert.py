@@ -8,9 +8,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from unmt.data.ragged import Ragged, offsets_of
-from unmt.threads import thread_map
+from unmt.threads import blocks, thread_map
 
 ORDER = 4
+BLOCK, SENTENCES = 8192, 128  # in a task: so many candidates, or those of so many sentences
 
 
 @njit(cache=True, nogil=True)
@@ -42,11 +43,14 @@ def _count_matches(
 
 def bleu_statistics(hypotheses: Ragged, references: Ragged, owners: NDArray[np.int64]) -> NDArray[np.int64]:
     """(hypotheses, 9): clipped n-gram matches, n-gram counts and the length of reference `owners[k]`."""
-    matches = np.zeros((len(hypotheses), ORDER), np.int64)
-    used = np.empty(references.lengths.max(), np.int64)
-    _count_matches(
-        hypotheses.values, hypotheses.offsets, references.values, references.offsets, owners, used, matches
-    )
+    matches, longest = np.zeros((len(hypotheses), ORDER), np.int64), references.lengths.max()
+
+    def count(ends: tuple[int, int]) -> None:
+        rows, offsets = slice(*ends), hypotheses.offsets[ends[0] : ends[1] + 1]
+        texts = hypotheses.values, offsets, references.values, references.offsets
+        _count_matches(*texts, owners[rows], np.empty(longest, np.int64), matches[rows])
+
+    list(thread_map(count, blocks(len(hypotheses), BLOCK)))
     totals = np.maximum(hypotheses.lengths[:, None] - np.arange(ORDER), 0)
     return np.column_stack([matches, totals, references.lengths[owners]])
 
@@ -68,17 +72,25 @@ class Pool:
 
     def merged(self, other: "Pool") -> "Pool":
         """The distinct candidates of both."""
-        owners = np.concatenate([self.owners, other.owners])
-        features = np.concatenate([self.features, other.features])
-        statistics = np.concatenate([self.statistics, other.statistics])
-        keys = owners.copy()  # a 64-bit hash of each candidate, as sorting whole rows is slow
-        for column in (*np.rint(1000 * features).astype(np.int64).T, *statistics.T):
-            keys *= 0x2545F4914F6CDD1D
-            keys ^= keys >> 32 & 0xFFFFFFFF
-            keys += column
-        kept = np.sort(np.unique(keys, return_index=True)[1])
-        kept = kept[np.argsort(owners[kept], kind="stable")]
-        return Pool(owners[kept], features[kept], statistics[kept])
+
+        def merge(sentences: tuple[int, int]) -> list[NDArray]:
+            parts = self._of(sentences), other._of(sentences)
+            owners, features, statistics = map(np.concatenate, zip(*parts, strict=True))
+            keys = owners.copy()  # a 64-bit hash of each candidate, as sorting whole rows is slow
+            for column in (*np.rint(1000 * features).astype(np.int64).T, *statistics.T):
+                keys *= 0x2545F4914F6CDD1D
+                keys ^= keys >> 32 & 0xFFFFFFFF
+                keys += column
+            kept = np.sort(np.unique(keys, return_index=True)[1])
+            kept = kept[np.argsort(owners[kept], kind="stable")]
+            return [owners[kept], features[kept], statistics[kept]]
+
+        parts = thread_map(merge, blocks(len(self.offsets) - 1, SENTENCES))
+        return Pool(*thread_map(np.concatenate, list(zip(*parts, strict=True))))
+
+    def _of(self, sentences: tuple[int, int]) -> tuple[NDArray, ...]:
+        rows = slice(*np.searchsorted(self.owners, sentences))
+        return self.owners[rows], self.features[rows], self.statistics[rows]
 
     @cached_property
     def offsets(self) -> NDArray[np.int64]:
@@ -87,7 +99,14 @@ class Pool:
     @cached_property
     def columns(self) -> NDArray[np.float32]:
         """(features, candidates), less each sentence's first candidate, which no choice depends on."""
-        return np.ascontiguousarray((self.features - self.features[self.offsets[self.owners]]).T, np.float32)
+        columns, firsts = np.empty(self.features.shape[::-1], np.float32), self.offsets[self.owners]
+
+        def fill(ends: tuple[int, int]) -> None:
+            rows = slice(*ends)
+            columns[:, rows] = (self.features[rows] - self.features[firsts[rows]]).T
+
+        list(thread_map(fill, blocks(len(firsts), BLOCK)))
+        return columns
 
     def scores(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """Up to a constant for each sentence."""

@@ -94,11 +94,11 @@ def train_supervised(
         orders = reordering(pairs.orientations[:, side])[0]
         table = PhraseTable.build(phrases[side], phrases[1 - side], columns, orders)
         words = corpora[side].words, corpora[1 - side].words
-        model = PhraseModel(*words, table, lms[1 - side], weight_vector(table), settings.distortion_limit)
-        if not held_out:
-            return model
-        rng = np.random.default_rng([seed, side])
-        return tune(model, held_out[side], held_out[1 - side], TUNING_SEARCH, rng, settings.tuning_iterations)
+        return PhraseModel(*words, table, lms[1 - side], weight_vector(table), settings.distortion_limit)
 
     forward, backward = thread_map(build, (0, 1))
+    if held_out:
+        rng, iterations = np.random.default_rng(seed), settings.tuning_iterations
+        forward = tune(forward, held_out[0], held_out[1], TUNING_SEARCH, rng, iterations)
+        backward = tune(backward, held_out[1], held_out[0], TUNING_SEARCH, rng, iterations)
     return forward, backward

@@ -147,7 +147,7 @@ class SupervisedModels(PhraseStage):
     seed: int
 
     name = "smt"
-    version = 3
+    version = 2
 
     @property
     def supervision(self) -> str:

@@ -17,7 +17,7 @@ from unmt.smt.decoder.options import WordMap, collect_options
 from unmt.smt.decoder.stacks import ARC, Lattice, Rules, search_sentences
 from unmt.smt.decoder.translations import Translations
 from unmt.smt.model import PhraseModel
-from unmt.threads import cores, own_cores, thread_map
+from unmt.threads import own_cores, thread_map
 
 BATCH_TOKENS = 50_000  # they share the scoring of their options
 BATCH_STEPS = 1_000_000  # tokens times hypotheses
@@ -64,8 +64,7 @@ def decode(
 
 def _batches(sentences: Ragged, most_tokens: int) -> list[Ragged]:
     """Runs of sentences of about equal size, as many for each thread. There is always one."""
-    total = sentences.offsets[-1]
-    threads = own_cores() if total < most_tokens else cores()  # a large job is cut up anyway
+    threads, total = own_cores(), sentences.offsets[-1]
     count = threads * (1 + total // (threads * most_tokens))
     cuts = np.unique(np.searchsorted(sentences.offsets, total * np.arange(count) // count))
     return [sentences.take(np.arange(*ends)) for ends in pairwise([*cuts, len(sentences)])]
