@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -31,6 +32,13 @@ def _bar(lines: Iterable | None, name: str, total: int | None) -> Any:
     from tqdm import tqdm
 
     return tqdm(lines, name, total, unit=" lines", leave=False, disable=None, delay=1)
+
+
+def lock_bars_locally() -> None:
+    """tqdm's own lock is a semaphore, which a process that is ended would leave behind, with a warning."""
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())
 
 
 def show_progress() -> None:

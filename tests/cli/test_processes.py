@@ -4,6 +4,8 @@ import csv
 import errno
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -83,3 +85,14 @@ def test_a_persistently_non_finite_loss_stops_the_run(unmt, monkeypatch):
     )
     with pytest.raises(SystemExit, match="not finite for 10 updates"):
         unmt.train("system=unmt", *unmt.brief("training", steps=12))
+
+
+def test_a_run_that_is_ended_between_two_stages_leaves_nothing_to_warn_of(unmt, tmp_path):
+    script = (
+        "import os, sys; from unmt.cli.main import main; from unmt.stages.text import Monolingual; "
+        "Monolingual.run = lambda *_: os.kill(os.getpid(), 15); main(sys.argv[1:])"
+    )
+    arguments = unmt.arguments("data.sentences=200", f"cache_dir={tmp_path}/cache", output=tmp_path / "out")
+    ended = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+    assert ended.returncode == -signal.SIGTERM
+    assert "done in" in ended.stderr and "Warning" not in ended.stderr

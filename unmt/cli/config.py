@@ -25,7 +25,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from unmt.cli.sweep import Comparison
-from unmt.console import show_progress
+from unmt.console import lock_bars_locally, show_progress
 from unmt.errors import UserError
 from unmt.extras import missing
 from unmt.options import choose, defaults
@@ -59,6 +59,7 @@ def run(name: str, job: Callable[[Config, Path], Any], arguments: Sequence[str])
 
     def task(config: DictConfig) -> Any:
         show_progress()  # a launcher may have sent this function to another process
+        lock_bars_locally()
         values: Any = OmegaConf.to_container(config, resolve=True)
         output = Path(HydraConfig.get().runtime.output_dir)
         try:

@@ -13,6 +13,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +26,6 @@ from unmt.pipeline.disk import check_arrays, exclusively, writing_to
 from unmt.pipeline.entry import Entry
 from unmt.pipeline.ranks import Ranks
 from unmt.pipeline.stage import Facts, Stage, Workspace, describe, graph
-from unmt.threads import thread_map, together
 
 QUIET_SECONDS = 5  # a stage that takes longer says that it has started
 
@@ -46,10 +46,7 @@ class Built:
 def digest_of(path: Path) -> str:
     """SHA-256 of a file, or of the names and contents in a folder."""
     if path.is_dir():
-        children = sorted(path.iterdir())
-        return _digest(
-            list(zip([child.name for child in children], thread_map(digest_of, children), strict=True))
-        )
+        return _digest([(child.name, digest_of(child)) for child in sorted(path.iterdir())])
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -136,7 +133,9 @@ class Cache:
             notice.cancel()
         check_arrays(entry.output)
         seconds = time.monotonic() - started
-        _, digest = together(partial(sync, entry.output), partial(digest_of, entry.output))
+        with ThreadPoolExecutor(1) as pool:  # hashing stays here, where Ctrl-C ends it
+            on_disk, digest = pool.submit(sync, entry.output), digest_of(entry.output)
+        on_disk.result()
         record = {"digest": digest, "seconds": seconds, "facts": facts or {}}
         entry.finish(record)
         return json.loads(json.dumps(record))  # as a job that reuses the stage will read it

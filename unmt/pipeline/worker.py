@@ -17,10 +17,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
-from tqdm import tqdm
-
 from unmt import interruption
-from unmt.console import show_progress
+from unmt.console import lock_bars_locally, show_progress
 from unmt.errors import UserError
 from unmt.interruption import Interrupted
 
@@ -60,7 +58,7 @@ def serve(driver: Connection) -> None:
 def serve_spawned(driver: Connection, environment: dict[str, str], verbose: bool) -> None:
     os.environ.clear()
     os.environ.update(environment)
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a rank that is ended would leave behind
+    lock_bars_locally()
     if verbose:
         show_progress()
     log.disabled = True  # the driver shares this terminal, and says why

@@ -81,8 +81,8 @@ def _extend(
     def number(ends: NDArray[np.int32], occurrences: NDArray[np.int32], first: int) -> None:
         rows[ends] = np.repeat(np.arange(first, first + len(occurrences), dtype=np.int32), occurrences)
 
-    # The last part, of the sentences' starts, is large: done last, it would keep the other cores waiting.
-    last, *others = thread_map(extend, [parts[-1], *parts[:-1]])
-    ends, *columns = zip(*others, last, strict=True)
+    largest_first = np.argsort([-len(part) for part in parts])  # so that none is left for one core alone
+    found = list(thread_map(extend, [parts[i] for i in largest_first]))
+    ends, *columns = zip(*(found[i] for i in np.argsort(largest_first)), strict=True)
     list(thread_map(number, ends, columns[-1], offsets_of(list(map(len, columns[-1])))))
     return list(ends), Counts(*thread_map(np.concatenate, columns))
