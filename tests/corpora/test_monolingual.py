@@ -27,6 +27,15 @@ def test_held_out_sentences_do_not_depend_on_the_order():
         assert held_out.choose("a") == lowest
 
 
+@pytest.mark.parametrize(
+    ("lines", "distinct", "expected"), [(100, 100, 10), (9000, 300, 30), (40_000, 9000, 500)]
+)
+def test_how_many_are_held_out(lines, distinct, expected):
+    held_out = HeldOut()
+    held_out.see(as_block(str(i % distinct) for i in range(lines)))
+    assert len(held_out.choose("a")) == expected
+
+
 @pytest.mark.parametrize(("size", "expected"), [(3, "0 4 7"), (10, "0 1 2 3 4 5 6 7 8 9"), (1, "0")])
 def test_a_sample_is_spread_over_all_blocks(size, expected):
     blocks = map(as_block, batched("0123456789", 3))

@@ -64,11 +64,11 @@ class HeldOut:
             self._highest = -best[-1][0]
 
     def choose(self, name: str) -> list[bytes]:
-        distinct = min(len(self._lowest), CANDIDATES)
+        distinct = len(self._lowest)
         if distinct < MIN_SENTENCES:
             problem = f"only {distinct} distinct sentences" if distinct else "no sentences"
             raise UserError(f"{name} has {problem} to train on; at least {MIN_SENTENCES} are needed")
-        size = min(max(round(self.total * HELD_OUT_SHARE), MIN_SENTENCES // 10), distinct // 10)
+        size = min(max(round(self.total * HELD_OUT_SHARE), MIN_SENTENCES // 10), distinct // 10, MAX_HELD_OUT)
         return [sentence for _, sentence in heapq.nlargest(size, self._lowest)]
 
 
