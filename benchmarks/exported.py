@@ -83,7 +83,7 @@ class Sides:
         (ours, _), (theirs, _) = self.calls([[line] for line in text.lines[:ONE_BY_ONE]], 5, batches[5])
         kind = text.name.split(maxsplit=1)[1]
         yield Row(f"Exported, {ONE_BY_ONE} {kind} one by one, beam 5, Python", PEER, ours, theirs)
-        (ours, _), (theirs, _) = self.commands(text.lines[:1], 5, batches[5], rounds=5)
+        (ours, _), (theirs, _) = self.commands(text.lines[:1], 5, batches[5], rounds=25)
         yield Row(f"Exported, the first of the {kind}, beam 5, command", PEER, ours, theirs)
 
     def best_batch(self, text: TestSet, beam: int) -> int:

@@ -15,7 +15,6 @@ from concurrent.futures import BrokenExecutor
 from functools import lru_cache
 from itertools import chain, islice, repeat
 from typing import Any
-from uuid import uuid4
 
 from unmt.errors import UserError
 from unmt.threads import AHEAD, cores, map_ahead
@@ -37,7 +36,7 @@ def process_map[Item, Result](function: Callable[[Item], Result], tasks: Iterabl
     pool = loky.get_reusable_executor(
         workers, initializer=_follow, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
     )
-    copies = repeat(pickle.dumps((function, uuid4())))
+    copies = repeat(pickle.dumps((function, os.urandom(16))))
     try:
         yield from map_ahead(pool, AHEAD * workers, _call, copies, chain(first, tasks))
     except BrokenExecutor:

@@ -39,30 +39,28 @@ _WHOLE_VOWELS = {
     "ए\u0947": "ऐ",
     "र\u094dइ": "ई",
 }
-_TWO_PARTS = re.compile("|".join(_WHOLE_VOWELS))
+# These patterns are left to `re` to compile on first use, as a short job in another script would wait for them.
+_TWO_PARTS = "|".join(_WHOLE_VOWELS)
 _AT_END = r"""(?=[ "'”’)]|$)"""
 _RULES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        # A joiner only picks a glyph, but after ra it tells गर्‍यो from गर्यो, which is read differently.
-        (f"(?:\u0931{VIRAMA}|\u0930{VIRAMA}[{_JOINERS}]+)(?=[यह])", _EYELASH_RA),
-        (f"(?<=[{LETTERS}])(?!(?<=\u0930{VIRAMA})\u200d[यह])[{_JOINERS}]+", ""),
-        (f"(?<![^ ])[{_JOINERS}]+(?=[{LETTERS}])", ""),
-        # Signs go in the order nukta, vowel, nasal, and one typed twice shows once.
-        (f"([{_VOWEL_SIGNS}{_NASALS}]{{1,3}}){NUKTA}", rf"{NUKTA}\1"),
-        (f"([{_NASALS}])([{_VOWEL_SIGNS}]{{1,2}})", r"\2\1"),
-        (rf"([{_NASALS}{NUKTA}{_VOWEL_SIGNS}{VIRAMA}])\1+", r"\1"),
-        # Look-alikes from the keyboard. Inside a word, a visarga follows a short vowel.
-        (f":(?<=[{CONSONANTS}\u093f\u0941]:)(?=[{CONSONANTS}])", "\u0903"),
-        ("\u0903(?<![\u0900-\u094c\u094e-\u0963\u0971-\u097f]\u0903)", ":"),
-        (rf"०(?<=[{LETTERS}]०)(?![.,]?\d)", "॰"),
-        (rf"(?<=[{LETTERS}])\|\|{_AT_END}|।।", "॥"),
-        (rf"[|lI](?<=[{LETTERS}].){_AT_END}|l(?<=[{LETTERS}] l)$", "।"),
-    )
+    # A joiner only picks a glyph, but after ra it tells गर्‍यो from गर्यो, which is read differently.
+    (f"(?:\u0931{VIRAMA}|\u0930{VIRAMA}[{_JOINERS}]+)(?=[यह])", _EYELASH_RA),
+    (f"(?<=[{LETTERS}])(?!(?<=\u0930{VIRAMA})\u200d[यह])[{_JOINERS}]+", ""),
+    (f"(?<![^ ])[{_JOINERS}]+(?=[{LETTERS}])", ""),
+    # Signs go in the order nukta, vowel, nasal, and one typed twice shows once.
+    (f"([{_VOWEL_SIGNS}{_NASALS}]{{1,3}}){NUKTA}", rf"{NUKTA}\1"),
+    (f"([{_NASALS}])([{_VOWEL_SIGNS}]{{1,2}})", r"\2\1"),
+    (rf"([{_NASALS}{NUKTA}{_VOWEL_SIGNS}{VIRAMA}])\1+", r"\1"),
+    # Look-alikes from the keyboard. Inside a word, a visarga follows a short vowel.
+    (f":(?<=[{CONSONANTS}\u093f\u0941]:)(?=[{CONSONANTS}])", "\u0903"),
+    ("\u0903(?<![\u0900-\u094c\u094e-\u0963\u0971-\u097f]\u0903)", ":"),
+    (rf"०(?<=[{LETTERS}]०)(?![.,]?\d)", "॰"),
+    (rf"(?<=[{LETTERS}])\|\|{_AT_END}|।।", "॥"),
+    (rf"[|lI](?<=[{LETTERS}].){_AT_END}|l(?<=[{LETTERS}] l)$", "।"),
 ]
 # With a space before it, a pipe may as well part a menu or a table. It is a danda in a line that ends with one.
-_SPACED_PIPE = re.compile(rf"(?<=[{LETTERS}] )\|\|?{_AT_END}")
-_ENDS_IN_PIPE = re.compile(rf"""[^|].*[{LETTERS}] \|\|?["'”’)]*""")
+_SPACED_PIPE = rf"(?<=[{LETTERS}] )\|\|?{_AT_END}"
+_ENDS_IN_PIPE = rf"""[^|].*[{LETTERS}] \|\|?["'”’)]*"""
 
 
 def has_devanagari(text: str) -> bool:
@@ -72,7 +70,7 @@ def has_devanagari(text: str) -> bool:
 def respell(line: str) -> str:
     """One pass over a line in NFC with single spaces. A repair may call for another, so repeat it until it rests."""
     for pattern, replacement in _RULES:
-        line = pattern.sub(replacement, line)
-    if "|" in line and _ENDS_IN_PIPE.fullmatch(line):
-        line = _SPACED_PIPE.sub(lambda pipes: "।" if pipes[0] == "|" else "॥", line)
-    return _TWO_PARTS.sub(lambda parts: _WHOLE_VOWELS[parts[0]], line)
+        line = re.sub(pattern, replacement, line)
+    if "|" in line and re.fullmatch(_ENDS_IN_PIPE, line):
+        line = re.sub(_SPACED_PIPE, lambda pipes: "।" if pipes[0] == "|" else "॥", line)
+    return re.sub(_TWO_PARTS, lambda parts: _WHOLE_VOWELS[parts[0]], line)

@@ -21,7 +21,7 @@ _ABBREVIATION = regex.compile(
 )
 # In Devanagari a sentence's last word may be as short as an abbreviation, but then it has a long vowel: है, था, की.
 _CONSONANT = f"[{CONSONANTS}]{NUKTA}?"
-_DEVANAGARI_ABBREVIATION = regex.compile(
+_DEVANAGARI_ABBREVIATION = (  # slow to compile, so that is left to its first use
     rf"(?:\.[{LETTERS}]+"  # यू.एस.
     rf"|(?:^|\. )[{LETTERS}]{{1,4}}"  # too short for a sentence
     rf"|[ (]{_CONSONANT}(?:[\u093f\u0941\u0949]?\u0902?|{VIRAMA}{_CONSONANT}\p{{M}})"  # डॉ. पं. प्रो.
@@ -66,7 +66,7 @@ def _devanagari_ends(line: str, ends: list[int]) -> Iterator[int]:
         elif has_danda or not has_devanagari(line[max(0, end - 4) : end + 1]):
             certain = not has_danda
         else:
-            abbreviates = _DEVANAGARI_ABBREVIATION.search(before) or _INITIAL.match(line, end)
+            abbreviates = regex.search(_DEVANAGARI_ABBREVIATION, before) or _INITIAL.match(line, end)
             certain = bool(ends_in_full_stop) and not abbreviates
         if certain:
             yield end
